@@ -1,0 +1,83 @@
+/** This union may grow. */
+export type ErrorCode =
+  | 'invalid-input'
+  | 'id-conflict'
+  | 'session-not-found'
+  | 'session-exists'
+  | 'message-not-found'
+  | 'over-budget'
+  | 'summarizer-failed'
+  | 'closed'
+  | 'store-failed'
+  | 'store-too-new'
+  | 'worker-failed'
+  | 'unreadable-file'
+  | 'empty-transcript'
+  | 'unknown-format';
+
+export interface ErrorDetails {
+  /** The path of the argument at fault, such as `messages[2].content[0].id`. */
+  field?: string;
+  cause?: unknown;
+}
+
+export class HistorianError extends Error {
+  override readonly name: string = 'HistorianError';
+  readonly code: ErrorCode;
+  readonly field?: string;
+
+  constructor(code: ErrorCode, message: string, { field, cause }: ErrorDetails = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    if (field !== undefined) this.field = field;
+  }
+}
+
+/** What would shrink a request now, even if not enough. This union may grow. */
+export type Remedy = 'compression' | 'tools' | 'smaller-tail' | 'newer-message';
+
+/** The size of each part of a request, in tokens. */
+export interface RequestParts {
+  system: number;
+  tools: number;
+  /** What the provider reported beyond our own count. */
+  overhead: number;
+  head: number;
+  summaries: number;
+  pins: number;
+  /** Raw messages that are neither head nor pin. */
+  tail: number;
+  ephemeral: number;
+}
+
+export interface Overrun {
+  budget: number;
+  actual: number;
+  parts: RequestParts;
+  clearedBy: Remedy[];
+}
+
+export class OverBudgetError extends HistorianError implements Overrun {
+  override readonly name: string = 'OverBudgetError';
+  readonly budget: number;
+  readonly actual: number;
+  readonly parts: RequestParts;
+  readonly clearedBy: Remedy[];
+
+  constructor({ budget, actual, parts, clearedBy }: Overrun) {
+    const sizes = Object.entries(parts).flatMap(([part, tokens]) => (tokens ? [`${part} ${Number(tokens)}`] : []));
+    const wayOut =
+      clearedBy.length > 0
+        ? `it would shrink with: ${clearedBy.join(', ')}`
+        : 'raise the limit, or shorten the system text, tools, head or pins';
+    super('over-budget', `the request needs ${actual} tokens but may have ${budget} (${sizes.join(', ')}); ${wayOut}`);
+    this.budget = budget;
+    this.actual = actual;
+    this.parts = parts;
+    this.clearedBy = clearedBy;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,86 @@
+import type { Passage } from '../../model/summarizer.js';
+import { actionEntries, type Call } from './action.js';
+import { ARROW, type Entry, isFailure, type Kind } from './entry.js';
+import { parse } from './layout.js';
+import { outcomeOf } from './outcome.js';
+import { assistantWords, summaryLines, userWords } from './prose.js';
+import { ends } from './quote.js';
+
+const LOOKS_LIKE_OUTPUT =
+  /^\s{0,9}(?:<(?:return_?code|output|observation|stdout|result)>|(?:observation|output):|exit code:? \d)/i;
+
+/** Every line worth quoting, in order of seq, with repeats folded. */
+export function collect(passages: Passage[]): Entry[] {
+  const entries: Entry[] = [];
+  const open = new Map<string, Call[]>();
+  const fenced = passages.map(fencedCall);
+  // In a chat, the turn after a fenced command is the user's own. In an agent's loop it is output, marked or not.
+  const turns = passages.filter(({ kind }) => kind === 'assistant').length;
+  const isLoop = fenced.filter(Boolean).length >= Math.max(5, turns * 0.9);
+
+  for (const [at, passage] of passages.entries()) {
+    const { seq, text } = passage;
+    const add = (kind: Kind, words: string, last?: number): void => {
+      if (words) entries.push({ kind, seq, last, text: words, times: 1 });
+    };
+    const answer = (call: Call | undefined, isError: boolean): void => {
+      if (call) return void entries.push(...actionEntries(call, { text, isError }));
+      const outcome = outcomeOf({ text, isError }, true);
+      add(outcome.failed ? 'error' : 'other', `result${ARROW}${outcome.text || userWords(text)}`);
+    };
+    switch (passage.kind) {
+      case 'user':
+      case 'notice': {
+        const call = fenced[at - 1];
+        if (LOOKS_LIKE_OUTPUT.test(text) || (call && isLoop)) answer(call, false);
+        else add(passage.kind === 'user' ? 'user' : 'other', userWords(text));
+        break;
+      }
+      case 'system':
+        add('other', userWords(text));
+        break;
+      case 'assistant':
+        add('assistant', assistantWords(text));
+        break;
+      case 'tool_call':
+        if (!open.get(passage.id)?.push(passage)) open.set(passage.id, [passage]);
+        break;
+      case 'tool_result':
+        answer(open.get(passage.id)?.pop(), passage.isError);
+        break;
+      case 'summary': {
+        const own = parse(text);
+        if (own) entries.push(...own);
+        else for (const line of summaryLines(text)) add('summary', line, passage.last);
+      }
+    }
+  }
+  const unanswered = [...open.values()].flat().flatMap((call) => actionEntries(call));
+  return fold([...entries, ...unanswered].sort(bySeq)).sort(bySeq);
+}
+
+function bySeq(a: Entry, b: Entry): number {
+  return a.seq - b.seq;
+}
+
+/** The command in the fence that ends an assistant turn. */
+function fencedCall({ kind, seq, text }: Passage): Call | undefined {
+  if (kind !== 'assistant') return undefined;
+  const parts = ends(text, 16_000).trimEnd().split('```');
+  const command = parts.at(-1) === '' ? /^(?:\w*sh\w*|console)?\r?\n([^]+)/.exec(parts.at(-2) ?? '')?.[1] : undefined;
+  return command ? { seq, name: 'shell', text: JSON.stringify({ command }) } : undefined;
+}
+
+/** A repeat takes the newest seq and outcome, but a request keeps its first, so that the earliest stays earliest. */
+function fold(entries: Entry[]): Entry[] {
+  const folded = new Map<string, Entry>();
+  const put = (entry: Entry): void => {
+    const key = `${entry.kind} ${entry.kind === 'command' ? entry.text.split(ARROW)[0] : entry.text}`;
+    const earlier = folded.get(key);
+    const kept = earlier && entry.kind === 'user' ? earlier : entry;
+    folded.set(key, { ...kept, times: entry.times + (earlier?.times ?? 0) });
+    if (earlier && earlier.text !== entry.text && isFailure(earlier)) put({ ...earlier, kind: 'error', times: 1 });
+  };
+  entries.forEach(put);
+  return [...folded.values()].filter(({ kind, text }) => kind !== 'read' || !folded.has(`changed ${text}`));
+}

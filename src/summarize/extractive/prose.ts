@@ -1,0 +1,44 @@
+import { ends, oneLine, sentencesOf } from './quote.js';
+
+const PROSE_LENGTH = 8000;
+const SUMMARY_LENGTH = 32_000;
+const ANNOUNCES =
+  /^(?:(?:ok(?:ay)?|good|great|perfect|now|next|first|then|so|also|finally|but|and|wait|actually)[,!.]? ){0,3}(?:let me|let['’]s|i['’]m (?:going to|\w+ing)|i(?:['’]ll| will| need to| should| want to)(?: \w+)? (?:check|look|read|run|start|verify|see|search|inspect|examine|explore|find|try|open)|now (?:i['’]ll|i need|update|add|run|create|check|fix))\b|^(?:让我|我来|我先)/i;
+const INTERJECTS =
+  /^(?:ok(?:ay)?|good|great|perfect|excellent|sure|got it|i see|you['’]re (?:\w+ )?right|(?:good|great) \w+)[.!:]?$/i;
+const HEADING = /^(?:#{1,6} (.{1,80})|(.{1,60}):)$/;
+
+export function userWords(text: string): string {
+  return oneLine(ends(text, PROSE_LENGTH));
+}
+
+/** What an assistant turn states, less its code and its announcements of the next step. */
+export function assistantWords(text: string): string {
+  return linesOf(ends(text, PROSE_LENGTH).replace(/```[^]*?(?:```|$)/g, '\n…\n'))
+    .flatMap((line) => sentencesOf(line.replace(/^THOUGHT: ?/i, '').replace(HEADING, '$1$2:')))
+    .filter(
+      (sentence) => !INTERJECTS.test(sentence) && !(ANNOUNCES.test(sentence) && !/because|instead/.test(sentence)),
+    )
+    .join(' ')
+    .replace(/(?: ?…){2,}/g, ' …')
+    .replace(/^… ?| …$/g, '');
+}
+
+/** The sentences of a model's summary. Each carries its heading, without which "Not done" would read as done. */
+export function summaryLines(text: string): string[] {
+  let heading = '';
+  const lines = linesOf(ends(text, SUMMARY_LENGTH));
+  const statements = lines.flatMap((line) => {
+    if (!HEADING.test(line)) return sentencesOf(line.replace(/^[-*] /, '')).map((sentence) => heading + sentence);
+    heading = line.replace(HEADING, '$1$2: ');
+    return [];
+  });
+  return statements.length > 0 ? statements : lines;
+}
+
+function linesOf(markdown: string): string[] {
+  return markdown
+    .split('\n')
+    .map((line) => oneLine(line).replace(/(?<![\w/*])\*\*(\w[^*]{0,200})\*\*/g, '$1'))
+    .filter((line) => /[^-|:=* ]/.test(line));
+}

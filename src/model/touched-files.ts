@@ -7,15 +7,17 @@ export interface TouchedFile {
 
 const PATH_KEY = /^(?:(?:target|absolute|relative|notebook)_?)?(?:file|path|file_?(?:path|name))s?$/i;
 const CONTENT_KEY = /^(?:(?:old|new)_?(?:str|string|text|source)|contents?|file_?text|edits|diff|patch)$/i;
-const PATCH_KEY = /^(?:patch|diff|input|command|cmd)/i;
+const SCRIPT_KEY = /^(?:patch|diff|input|command|cmd)/i;
 const PATCHED_FILE = /^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ b\/)([^\t\r\n]{1,1024})/gm;
+const SHELL_WRITE =
+  /^(?:cat (?:<<-? ?\S{1,20} )?>>? ?([\w./-]{1,1024})(?=\s|$)|sed -i [^]{1,4000}['"] ([\w./-]{1,1024})\s{0,9}$)/;
 const CHANGES = /\b(?:write|(?:multi)?edit|create|patch|replace|insert|append|delete|remove|move|rename|save|update)\b/;
 const SEARCHES = /\b(?:glob|grep|search|find|list|ls|tree|dir|directory|http|request|api)\b/;
 const MAX_DEPTH = 3;
 
 /**
  * The files that a call sets out to read or change, guessed from its names so that any agent's tools will do. Whether
- * it succeeded is for its result to say. Searches, and the files that a shell command names, are left out.
+ * it succeeded is for its result to say. Searches are left out, and so are shell commands but for `cat >` and `sed -i`.
  */
 export function touchedFiles(toolName: string, input: Json): TouchedFile[] {
   const fields = fieldsOf(input, 'input', 0);
@@ -28,7 +30,10 @@ export function touchedFiles(toolName: string, input: Json): TouchedFile[] {
   const files = new Map<string, boolean>();
   for (const [key, value] of fields) {
     if (namesFiles && PATH_KEY.test(key) && /^[^\r\n]{1,1024}$/.test(value)) files.set(value, changed);
-    if (PATCH_KEY.test(key)) for (const [, path = ''] of value.matchAll(PATCHED_FILE)) files.set(path.trim(), true);
+    if (!SCRIPT_KEY.test(key)) continue;
+    for (const [, path = ''] of value.matchAll(PATCHED_FILE)) files.set(path.trim(), true);
+    const written = SHELL_WRITE.exec(value)?.slice(1).join('');
+    if (written) files.set(written, true);
   }
   return Array.from(files, ([path, isChanged]) => ({ path, changed: isChanged }));
 }

@@ -18,15 +18,25 @@ export function actionEntries(call: Call, result?: Result): Entry[] {
   const entry = (kind: Kind, text: string): Entry => ({ kind, seq: call.seq, text, times: 1 });
   const input = inputOf(call.text);
   const files = touchedFiles(call.name, input);
-  const command = files.length === 0 ? commandOf(input) : '';
+  const typed = commandOf(input);
+  const polled = typed || files.length > 0 ? '' : polledCommand(result);
+  // An editor tool's `command` is a bare verb.
+  const command = files.length > 0 && !/\s/.test(typed) ? '' : typed || polled;
   const outcome = result ? outcomeOf(result, command !== '') : { failed: false, text: 'no result seen' };
-  if (files.length > 0 && result && !outcome.failed) {
-    return files.map(({ path, changed }) => entry(changed ? 'changed' : 'read', oneLine(path)));
-  }
+  const touched = result && !outcome.failed ? files : [];
+  const entries = touched.map(({ path, changed }) => entry(changed ? 'changed' : 'read', oneLine(path)));
+  // The file says all there is to say of an edit, unless the same command went on to do more.
+  if (entries.length > 0 && !command.includes('&&')) return entries;
   const subject = files.map(({ path }) => path).join(' ') || stringsOf(input).join(' ');
   const action = oneLine(ends(command || `${call.name} ${subject}`, 600)).replaceAll(ARROW, ' -> ');
   const kind = command ? 'command' : outcome.failed ? 'error' : 'other';
-  return [entry(kind, clip(action, 300) + (outcome.text && ARROW + outcome.text))];
+  const text = clip(action, 300) + ARROW + outcome.text;
+  return [...entries, { ...entry(kind, text), times: polled ? 0 : 1 }];
+}
+
+/** A call that waits on a running command names it only in the result. It brings an outcome, but is no new run. */
+function polledCommand(result?: Result): string {
+  return /^Command: (?:\S+ -l?c )?(['"]?)(.+)\1\n/.exec(ends(result?.text ?? '', 1000))?.[2] ?? '';
 }
 
 function inputOf(json: string): Json {

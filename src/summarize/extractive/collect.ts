@@ -9,6 +9,9 @@ import { ends } from './quote.js';
 const LOOKS_LIKE_OUTPUT =
   /^\s{0,9}(?:<(?:return_?code|output|observation|stdout|result)>|(?:observation|output):|exit code:? \d)/i;
 
+/** A command is the same command however much of its output is shown. */
+const PAGING = / 2>&1| \| (?:head|tail)(?: -n)? -?\d+$/g;
+
 /** Every line worth quoting, in order of seq, with repeats folded. */
 export function collect(passages: Passage[]): Entry[] {
   const entries: Entry[] = [];
@@ -26,7 +29,7 @@ export function collect(passages: Passage[]): Entry[] {
     const answer = (call: Call | undefined, isError: boolean): void => {
       if (call) return void entries.push(...actionEntries(call, { text, isError }));
       const outcome = outcomeOf({ text, isError }, true);
-      add(outcome.failed ? 'error' : 'other', `result${ARROW}${outcome.text || userWords(text)}`);
+      add(outcome.failed ? 'error' : 'other', `result${ARROW}${outcome.text}`);
     };
     switch (passage.kind) {
       case 'user':
@@ -40,7 +43,8 @@ export function collect(passages: Passage[]): Entry[] {
         add('other', userWords(text));
         break;
       case 'assistant':
-        add('assistant', assistantWords(text));
+        // A turn that is all code, and no command, is quoted as it is.
+        add('assistant', assistantWords(text) || (text.startsWith('```') && !isLoop ? userWords(text) : ''));
         break;
       case 'tool_call':
         if (!open.get(passage.id)?.push(passage)) open.set(passage.id, [passage]);
@@ -75,7 +79,7 @@ function fencedCall({ kind, seq, text }: Passage): Call | undefined {
 function fold(entries: Entry[]): Entry[] {
   const folded = new Map<string, Entry>();
   const put = (entry: Entry): void => {
-    const key = `${entry.kind} ${entry.kind === 'command' ? entry.text.split(ARROW)[0] : entry.text}`;
+    const key = `${entry.kind} ${entry.kind === 'command' ? entry.text.split(ARROW)[0]?.replace(PAGING, '') : entry.text}`;
     const earlier = folded.get(key);
     const kept = earlier && entry.kind === 'user' ? earlier : entry;
     folded.set(key, { ...kept, times: entry.times + (earlier?.times ?? 0) });

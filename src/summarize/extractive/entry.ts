@@ -1,9 +1,9 @@
-/** In order of worth. `share` divides the target, and `width` is the room that a line gets before any line gets more. */
+/** In order of worth. `share` weighs a section's claim on the target, and `width` is the room a line starts with. */
 export const SECTIONS = {
   user: { heading: 'User:', share: 32, width: 160 },
   summary: { heading: 'Earlier summaries:', share: 40, width: 240 },
   assistant: { heading: 'Assistant:', share: 24, width: 240 },
-  changed: { heading: 'Files changed:', share: 14, width: 200 },
+  changed: { heading: 'Files changed:', share: 18, width: 200 },
   command: { heading: 'Commands, with last outcome:', share: 12, width: 180 },
   error: { heading: 'Errors along the way:', share: 5, width: 200 },
   read: { heading: 'Files read:', share: 4, width: 200 },

@@ -2,7 +2,7 @@ import type { Passage } from '../../model/summarizer.js';
 import type { Counter } from '../../model/tokenizer.js';
 import { collect } from './collect.js';
 import { ARROW, type Entry } from './entry.js';
-import { factorRoot, LABEL, LATEST, lineOf, SHORT_LABEL } from './layout.js';
+import { factorRoot, LABEL, LATEST, lineOf, ROOT, SHORT_LABEL } from './layout.js';
 import { clip, shorten } from './quote.js';
 import { rank, type Section } from './rank.js';
 
@@ -26,8 +26,8 @@ export function extract(passages: Passage[], targetTokens: number, count: Counte
   const collected = collect(passages);
   const { legend, entries } = isTiny ? { legend: [], entries: collected } : factorRoot(collected);
   const sections = rank(entries);
-  const opening = [isTiny ? SHORT_LABEL : LABEL, ...legend].join('\n');
-  const picks = select(sections, targetTokens - count(`${opening}\n`), count);
+  const label = isTiny ? SHORT_LABEL : LABEL;
+  const picks = select(sections, targetTokens - count([label, ...legend, ''].join('\n')), count);
 
   // A counter need not be additive, so only a count of the whole is proof.
   const picked = entries.filter((entry) => picks.has(entry));
@@ -36,7 +36,7 @@ export function extract(passages: Passage[], targetTokens: number, count: Counte
       const lines = picked.flatMap((one) => (picks.get(one)?.section === section ? (picks.get(one)?.line ?? []) : []));
       return lines.length > 0 ? [section.heading, ...lines] : [];
     });
-    const text = [opening, ...body].join('\n');
+    const text = [label, ...(body.some((line) => line.includes(ROOT)) ? legend : []), ...body].join('\n');
     if (count(text) <= targetTokens) return text;
     picks.delete(entry);
   }
@@ -46,45 +46,44 @@ export function extract(passages: Passage[], targetTokens: number, count: Counte
 /** The lines to print, in the order in which they won their place. */
 function select(sections: Section[], budget: number, count: Counter): Map<Entry, Pick> {
   const picks = new Map<Entry, Pick>();
-  const opened = new Set<Section>();
+  const spent = new Map<Section, number>();
   let left = budget;
 
-  /** Adds an entry, or widens it, if that leaves `reserve` tokens. */
-  const take = (section: Section, entry: Entry, width: number, reserve: number): boolean => {
+  /** Adds an entry, or widens it, if its section then has spent no more than `allowance`. */
+  const take = (section: Section, entry: Entry, width: number, allowance: number): boolean => {
     const earlier = picks.get(entry);
     if (earlier && earlier.width >= width) return true;
     const line = lineOf(entry, fit(entry, width), section.heading);
     const tokens = line === earlier?.line ? earlier.tokens : count(`${line}\n`);
-    const cost = tokens - (earlier?.tokens ?? 0) + (opened.has(section) ? 0 : count(`${section.heading}\n`));
-    if (left - cost < reserve) return false;
+    const cost = tokens - (earlier?.tokens ?? 0) + (spent.has(section) ? 0 : count(`${section.heading}\n`));
+    const total = cost + (spent.get(section) ?? 0);
+    if (cost > left || total > allowance) return false;
     left -= cost;
-    opened.add(section);
+    spent.set(section, total);
     picks.set(entry, { section, line, width, tokens });
     return true;
   };
-  const fill = (section: Section, reserve: number, maxWidening: number): void => {
-    for (let widening = 1, misses = 0; widening <= maxWidening && misses === 0; widening *= 2) {
+  /** Every line gets a place before any is widened. */
+  const fill = (section: Section, allowance: number): void => {
+    for (let widening = 1, misses = 0; widening <= MAX_WIDENING && misses === 0; widening *= 1.5) {
       for (const entry of section.entries) {
-        if (!take(section, entry, section.width * widening, reserve) && ++misses === MAX_MISSES) return;
+        if (!take(section, entry, section.width * widening, allowance) && ++misses === MAX_MISSES) return;
       }
     }
   };
 
   // The earliest request and the latest state come first, however narrow they must be.
   const anchors = sections.filter(({ heading }, at) => at === 0 || heading === LATEST);
-  for (const [at, section] of anchors.entries()) {
+  for (const section of anchors) {
     const [entry] = section.entries;
-    const reserve = at < anchors.length - 1 ? left * 0.45 : 0;
-    let width = Math.max(100, budget * 0.5);
-    while (entry && width >= MIN_WIDTH && !take(section, entry, width, reserve)) width *= 0.8;
+    const allowance = section === anchors.at(-1) ? left : left * 0.55;
+    let width = Math.max(160, budget * (section.heading === LATEST ? 0.5 : 0.7));
+    while (entry && width >= MIN_WIDTH && !take(section, entry, width, allowance)) width *= 0.8;
   }
-  // What one section leaves of its share goes to those after it, and what all leave goes round again by worth.
-  let shares = sections.reduce((sum, { share }) => sum + share, 0);
-  for (const section of sections) {
-    fill(section, left * (1 - section.share / shares), 2);
-    shares -= section.share;
+  // All shares grow in step, so what one section leaves unused goes to the others in proportion.
+  for (const growth of [0.8, 1, 1.25, 1.6, 2, 3, 5, Infinity]) {
+    for (const section of sections) fill(section, (budget * section.share * growth) / 100);
   }
-  for (const maxWidening of [1, 2, 4, MAX_WIDENING]) for (const section of sections) fill(section, 0, maxWidening);
   return picks;
 }
 

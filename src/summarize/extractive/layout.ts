@@ -5,7 +5,7 @@ export const LABEL = 'Extractive summary: lines quoted from the history, no mode
 export const SHORT_LABEL = 'Extractive:';
 export const LATEST = 'Latest:';
 
-const ROOT = '<root>';
+export const ROOT = '<root>';
 const ROOT_LINE = `${ROOT} is `;
 const LINE = /^#(\d+)(?:-(\d+))?(?: ×(\d+))?(?: ([a-z]+))?: (.+)$/;
 

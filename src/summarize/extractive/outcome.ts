@@ -15,9 +15,9 @@ const EXIT_CODE =
 const WRAPPING =
   /^(?:command:|chunk id:|wall time:|original token|output:$|observation:$|\((?:open file|current dir)|\S*\$$)/i;
 const REFUSAL = /^\W{0,3}(?:\w+ ){0,3}(?:\w*error|failed|aborted|rejected|denied)\b/i;
-const PROBLEM =
-  /(?:error|exception)\b[:[ ]|\b(?:fail(?:ed)?|fatal|panic|cannot|denied|not found|no such)\b|\.\w+:\d+:\d+: /i;
-const TALLY = /\b\d+ (?:tests? )?(?:pass|fail|error|issue|files? changed)|^(?:ok|pass|fail(?:ed)?)\b/i;
+const DIAGNOSTIC = /(?:error|exception)(?::|\[| TS\d)|\.\w+:\d+(?::\d+)?:? \S|^(?:--- )?(?:fail|fatal|panic)/i;
+const PROBLEM = /\b(?:errors?|fail(?:ed)?|cannot|denied|not found|no such)\b/i;
+const TALLY = /\b\d+ (?:tests? )?(?:pass|fail|error|issue|files? changed)|^(?:ok |OK\b|PASS|FAIL)/;
 
 /** Says only what a result shows. Output is quoted, and never taken for success. */
 export function outcomeOf(result: Result, isCommand: boolean): Outcome {
@@ -34,13 +34,18 @@ export function outcomeOf(result: Result, isCommand: boolean): Outcome {
   const failed = result.isError || exited || (!isCommand && REFUSAL.test(lines[0] ?? ''));
   const status = failed && !exited ? 'failed' : code && `exit ${code}`;
   const quote = tellingLine(lines, failed);
-  return { failed, text: [status, quote].filter(Boolean).join(': ') || (lines.length > 0 ? '' : 'no output') };
+  const shown = [status, quote].filter(Boolean).join(': ');
+  if (shown || lines.length === 0) return { failed, text: shown || 'no output' };
+  const isClean =
+    isCommand && text === result.text && !lines.some((line) => DIAGNOSTIC.test(line) || PROBLEM.test(line));
+  return { failed, text: isClean ? 'no error seen' : `ends: ${lines.at(-1)}` };
 }
 
 function tellingLine(lines: string[], failed: boolean): string | undefined {
   // A user who turns a call down gives the reason last.
   if (failed && lines.at(-2)?.endsWith('user said:')) return `user said: ${lines.at(-1)}`;
-  if (failed) return lines.find((line) => PROBLEM.test(line)) ?? lines.at(-1);
+  if (failed)
+    return lines.find((line) => DIAGNOSTIC.test(line)) ?? lines.find((line) => PROBLEM.test(line)) ?? lines.at(-1);
   if (lines.length <= 2) return lines.join(' ');
   const tallies = lines.slice(-8).filter((line) => TALLY.test(line));
   return tallies.find((line) => PROBLEM.test(line)) ?? tallies.at(-1);

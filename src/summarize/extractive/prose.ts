@@ -6,6 +6,8 @@ const ANNOUNCES =
   /^(?:(?:ok(?:ay)?|good|great|perfect|now|next|first|then|so|also|finally|but|and|wait|actually)[,!.]? ){0,3}(?:let me|let['’]s|i['’]m (?:going to|\w+ing)|i(?:['’]ll| will| need to| should| want to)(?: \w+)? (?:check|look|read|run|start|verify|see|search|inspect|examine|explore|find|try|open)|now (?:i['’]ll|i need|update|add|run|create|check|fix))\b|^(?:让我|我来|我先)/i;
 const INTERJECTS =
   /^(?:ok(?:ay)?|good|great|perfect|excellent|sure|got it|i see|you['’]re (?:\w+ )?right|(?:good|great) \w+)[.!:]?$/i;
+/** A last sentence that ends in a colon only introduces a tool call. */
+const LEAD_IN = /(?:^|(?<=[.!?]) )(?:[^.!?]|[.!?](?! )){1,80}:$/;
 const HEADING = /^(?:#{1,6} (.{1,80})|(.{1,60}):)$/;
 
 export function userWords(text: string): string {
@@ -16,12 +18,11 @@ export function userWords(text: string): string {
 export function assistantWords(text: string): string {
   return linesOf(ends(text, PROSE_LENGTH).replace(/```[^]*?(?:```|$)/g, '\n…\n'))
     .flatMap((line) => sentencesOf(line.replace(/^THOUGHT: ?/i, '').replace(HEADING, '$1$2:')))
-    .filter(
-      (sentence) => !INTERJECTS.test(sentence) && !(ANNOUNCES.test(sentence) && !/because|instead/.test(sentence)),
-    )
+    .filter((sentence) => !INTERJECTS.test(sentence) && !(ANNOUNCES.test(sentence) && !sentence.includes('because')))
     .join(' ')
     .replace(/(?: ?…){2,}/g, ' …')
-    .replace(/^… ?| …$/g, '');
+    .replace(/^… ?|^\. | …$/g, '')
+    .replace(LEAD_IN, '');
 }
 
 /** The sentences of a model's summary. Each carries its heading, without which "Not done" would read as done. */
@@ -40,5 +41,6 @@ function linesOf(markdown: string): string[] {
   return markdown
     .split('\n')
     .map((line) => oneLine(line).replace(/(?<![\w/*])\*\*(\w[^*]{0,200})\*\*/g, '$1'))
-    .filter((line) => /[^-|:=* ]/.test(line));
+    .map((line) => line.replace(/\[([^[\]]{1,120})\]\(\/[^()]{1,300}\)/g, '$1'))
+    .filter((line) => /[\p{L}\d]|^…$/u.test(line));
 }

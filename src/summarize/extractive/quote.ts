@@ -49,7 +49,11 @@ export function shorten(line: string, width: number): string {
     kept.add(sentence);
     room -= widthOf(sentence) + GAP.length;
   }
+  const later = rest.filter((sentence) => kept.delete(sentence));
   const head = clip(line, width * 0.6 + room);
-  const later = rest.filter((sentence) => kept.delete(sentence) && !head.includes(sentence));
-  return later.length === 0 ? clip(line, width) : `${head} ${later.map((one) => one.replace(/ ?…$/, '')).join(GAP)}`;
+  const beyond = later.filter((sentence) => line.lastIndexOf(sentence) + sentence.length >= head.length);
+  const [next] = beyond;
+  if (!next) return clip(line, width);
+  const lead = clip(line.slice(0, line.lastIndexOf(next)).trimEnd(), width * 0.6 + room);
+  return [lead, ...beyond].map((part) => part.replace(/ ?…$/, '')).join(GAP);
 }

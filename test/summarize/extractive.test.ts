@@ -1,0 +1,203 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import type { Json } from '../../src/model/message.js';
+import type { Passage } from '../../src/model/summarizer.js';
+import { loadCounter } from '../../src/model/tokenizer.js';
+import { touchedFiles } from '../../src/model/touched-files.js';
+import { extract } from '../../src/summarize/extractive/extract.js';
+import { extractiveSummarizer } from '../../src/summarize/extractive/summarizer.js';
+
+const count = await loadCounter();
+
+const user = (text: string): Passage => ({ kind: 'user', seq: 0, text });
+const assistant = (text: string): Passage => ({ kind: 'assistant', seq: 0, text });
+const piece = (name: string, text: string): Passage => ({ kind: 'tool_call', seq: 0, id: 'same', name, text });
+const call = (name: string, input: Json): Passage => piece(name, JSON.stringify(input));
+const result = (text: string, isError = false): Passage => ({ kind: 'tool_result', seq: 0, id: 'same', isError, text });
+const summary = (seq: number, last: number, text: string): Passage => ({ kind: 'summary', seq, last, text });
+const numbered = (passages: Passage[], first = 1): Passage[] =>
+  passages.map((one, at) => ({ ...one, seq: first + at }));
+const summarize = (passages: Passage[], target = 500): string => extract(numbered(passages), target, count);
+
+function task(n: number): Passage[] {
+  return [
+    user(`Add discount rule ${n} to the basket.`),
+    call('edit', { path: `/srv/projects/corner-shop/rules/rule-${n}.ts`, newText: 'x' }),
+    result('Saved.'),
+    assistant(`Rule ${n} now applies before tax.`),
+  ];
+}
+
+describe('extract', () => {
+  it('keeps requests, findings, files and outcomes, and ends with the latest state', () => {
+    const text = summarize([
+      user('Fix the rounding of totals. Never change the public API.'),
+      assistant('Let me check the code.'),
+      call('Read', { file_path: 'src/tax.ts' }),
+      result('export const rate = 0.2;'),
+      call('shell', { cmd: 'npm test' }),
+      result('Exit code 1\nrunning\nAssertionError: expected 10.01 to be 10\ndone', true),
+      assistant('The cause is rounding each line. Let me fix that.'),
+      call('Edit', { file_path: 'src/total.ts', new_string: 'round(sum)' }),
+      result('Saved.'),
+      call('shell', { cmd: 'npm test' }),
+      result('running\nchecking\n12 passed'),
+      assistant('Totals are now rounded once.'),
+    ]);
+    expect(text.split('\n')).toEqual([
+      'Extractive summary: lines quoted from the history, no model.',
+      'User:',
+      '#1: Fix the rounding of totals. Never change the public API.',
+      'Assistant:',
+      '#7: The cause is rounding each line.',
+      'Files changed:',
+      '#8: src/total.ts',
+      'Commands, with last outcome:',
+      '#10 ×2: npm test → 12 passed',
+      'Errors along the way:',
+      '#5: npm test → exit 1: AssertionError: expected 10.01 to be 10',
+      'Files read:',
+      '#3: src/tax.ts',
+      'Latest:',
+      '#12 assistant: Totals are now rounded once.',
+    ]);
+  });
+
+  it('calls no file changed whose edit failed or went unanswered', () => {
+    const edit = (path: string): Passage => call('edit', { path });
+    const text = summarize([edit('a.ts'), edit('b.ts'), result('No match', true)]);
+    expect(text).toContain('edit a.ts → no result seen');
+    expect(text).toContain('edit b.ts → failed: No match');
+    expect(text).not.toContain('changed');
+  });
+
+  it('gives a command the outcome that a later poll brings', () => {
+    const text = summarize([
+      call('exec', { cmd: 'make all' }),
+      result('Still running'),
+      call('wait', { session: 4 }),
+      result("Command: /bin/sh -c 'make all'\nProcess exited with code 2\nno rule for all"),
+    ]);
+    expect(text).toContain('#3 command: make all → exit 2: no rule for all');
+  });
+
+  it('tells the output of a fenced command from a reply to one', () => {
+    const fenced = assistant('```bash\nmake docs\n```');
+    expect(summarize([fenced, user('<returncode>2</returncode>\nno rule')])).toContain('make docs → exit 2: no rule');
+    expect(summarize([fenced, user('I have no make.')])).toContain('User:\n#2: I have no make.');
+  });
+
+  it('reads a piece of a call', () => {
+    expect(summarize([piece('write', '{"path":"notes.md","content":"Dear'), result('ok')])).toContain(
+      'changed: notes.md',
+    );
+  });
+
+  it('keeps a constraint from deep in a long request', () => {
+    const padding = 'The shop sells tea. '.repeat(80);
+    expect(summarize([user(`${padding}Prices must stay in cents. ${padding}`)], 150)).toContain('must stay in cents');
+  });
+
+  it('quotes Chinese within a small target', () => {
+    const text = summarize([user('请修复购物车的总价。'.repeat(90)), assistant('原因是重复取整。')], 60);
+    expect(text).toMatch(/请修复购物车的总价[^]*原因是重复取整/);
+  });
+
+  it('gives its own summary back when there is room', () => {
+    const text = summarize([1, 2, 3, 4, 5].flatMap(task));
+    expect(text).toContain('<root>/rule-1.ts');
+    expect(extract([summary(1, 20, text)], 500, count)).toBe(text);
+  });
+
+  it('keeps the earliest request and the latest state through six levels of merging', () => {
+    const merged = (from: number, size: number): Passage => {
+      const half = size / 2;
+      const source = size === 1 ? numbered(task(from), from * 4 + 1) : [merged(from, half), merged(from + half, half)];
+      return summary(from * 4 + 1, (from + size) * 4, extract(source, 200, count));
+    };
+    const { text } = merged(0, 64);
+    expect(text).toContain('#1: Add discount rule 0 to the basket.');
+    expect(text).toMatch(/#256 assistant: Rule 63 now applies before tax\.$/);
+    expect(text.match(/Extractive/g)).toHaveLength(1);
+  });
+
+  it("quotes a model's summaries with their ranges and headings", () => {
+    const source = [summary(1, 9, '## Goal\nMove to SQLite.\n## Not done\n- Backups'), summary(10, 20, 'It now runs.')];
+    const text = extract(source, 200, count);
+    expect(text).toContain('#1-9: Goal: Move to SQLite.\n#1-9: Not done: Backups');
+    expect(text).toMatch(/#10-20 summary: It now runs\.$/);
+  });
+
+  it.each(['a', ' ', '\n', '"a":"\\', '`', '*[', '😀', 'a. '])('counts little of 10 MB of %j', (unit) => {
+    const text = unit.repeat(10_000_000 / unit.length);
+    const source = [user(text), assistant(text), piece('bash', text), result(text, true), summary(5, 9, text)];
+    let counted = 0;
+    extract(numbered(source), 500, (line) => {
+      counted += line.length;
+      return Math.ceil(line.length / 4);
+    });
+    expect(counted).toBeLessThan(200_000);
+  });
+
+  it('is within its target, not blank, well formed and deterministic', () => {
+    const unit = fc.constantFrom('word ', 'must. ', '😀', '𠮷。', '\n', '```', ' → ', '#1: ', 'Error: ', '"', '/dir');
+    const text = fc.string({ unit, maxLength: 300, size: 'max' });
+    const passage = fc.oneof(
+      text.map(user),
+      text.map(assistant),
+      text.map((command) => call('bash', { command })),
+      text.map((path) => call('write', { path })),
+      text.map((json) => piece('edit', json)),
+      text.map((prose) => summary(1, 99, prose)),
+      fc.tuple(text, fc.boolean()).map(([output, isError]) => result(output, isError)),
+    );
+    const target = fc.oneof(fc.integer({ min: 1, max: 150 }), fc.integer({ min: 150, max: 4000 }));
+    const property = fc.property(fc.array(passage, { maxLength: 20 }), target, (passages, tokens) => {
+      const output = summarize(passages, tokens);
+      expect(count(output)).toBeLessThanOrEqual(tokens);
+      expect(output.trim()).not.toBe('');
+      expect(output).not.toMatch(/\p{Surrogate}/u);
+      expect(summarize(passages, tokens)).toBe(output);
+    });
+    fc.assert(property, { seed: 7, numRuns: 150 });
+  });
+});
+
+describe('extractiveSummarizer', () => {
+  it('answers from the source alone', async () => {
+    const source = numbered(task(1));
+    const answer = await extractiveSummarizer().summarize(
+      {
+        session: 's',
+        kind: 'chunk',
+        first: 1,
+        last: 4,
+        system: '',
+        messages: [],
+        breakpoints: [],
+        targetTokens: 200,
+        source,
+      },
+      { signal: new AbortController().signal },
+    );
+    expect(answer).toEqual({ text: extract(source, 200, count), stop: 'end', model: 'extractive' });
+  });
+});
+
+describe('touchedFiles', () => {
+  it.each<[string, Json, boolean]>([
+    ['read_files', { files: [{ path: 'a.ts' }] }, false],
+    ['str_replace_editor', { command: 'view', path: 'a.ts' }, false],
+    ['str_replace_editor', { command: 'create', path: 'a.ts' }, true],
+    ['writeFile', { filePath: 'a.ts' }, true],
+    ['apply_patch', '*** Begin Patch\n*** Update File: a.ts\n', true],
+    ['bash', { command: "sed -i 's/x/y/' a.ts" }, true],
+    ['bash', { command: "cat <<'EOF' > a.ts\nx > y\nEOF" }, true],
+  ])('finds the file of %s %j', (name, input, changed) => {
+    expect(touchedFiles(name, input)).toEqual([{ path: 'a.ts', changed }]);
+  });
+
+  it('takes no searched directory for a file', () => {
+    expect(touchedFiles('Grep', { pattern: 'x', path: 'src' })).toEqual([]);
+  });
+});

@@ -10,8 +10,8 @@ const UNKNOWN = 'unknown';
 
 /** Files the keys under their format, so that they are never sent to a provider that does not know them. */
 export function withNative<T extends Block | Message>(target: T, format: WireFormat, keys: Fields): T {
-  const kept = defined(keys);
-  return Object.keys(kept).length === 0 ? target : { ...target, native: { [format]: toJson(kept) } };
+  if (Object.values(keys).every((value) => value === undefined)) return target;
+  return { ...target, native: { [format]: toJson(keys) } };
 }
 
 /** Structured data becomes its JSON, so that it can still be searched and summarized. */

@@ -18,13 +18,13 @@ export function readJsonRecords(text: string): JsonRecords {
 
   const records: JsonRecord[] = [];
   const problems: TranscriptProblem[] = [];
-  const lines = text.trimEnd().split('\n');
+  const lines = text.trimEnd().split(/\r\n?|\n/);
   for (let start = 0, end = 0; start < lines.length; start = end) {
     end = endOfRecord(lines, start);
     const source = lines.slice(start, end).join('\n').trim();
     if (source === '') continue;
     const line = start + 1;
-    const value = /^[[{]/.test(source) ? parseJson(source) : undefined;
+    const value = /^[[{]/.test(source) ? (parseJson(source) ?? parseJson(withoutNonFinite(source))) : undefined;
     if (value !== undefined) {
       records.push({ value, line });
       continue;
@@ -42,6 +42,16 @@ function endOfRecord(lines: string[], start: number): number {
   if (!/^[[{]\s*$/.test(lines[start] ?? '')) return end;
   while (end < lines.length && !/^\S/.test(lines[end] ?? '')) end++;
   return /^[\]}]/.test(lines[end] ?? '') ? end + 1 : end;
+}
+
+/** Python's `json` writes NaN and Infinity, which JSON does not have. */
+function withoutNonFinite(source: string): string {
+  if (!/NaN|Infinity/.test(source)) return source;
+  let quoted = false;
+  return source.replaceAll(/\\.|"|NaN|-?Infinity/g, (token) => {
+    if (token === '"') quoted = !quoted;
+    return !quoted && /^[NI-]/.test(token) ? 'null' : token;
+  });
 }
 
 interface Salvage {

@@ -44,7 +44,8 @@ export function timeOf(value: unknown): number | undefined {
 }
 
 export function pick(fields: Fields, keys: readonly string[]): Fields {
-  return Object.fromEntries(keys.map((key) => [key, fields[key] ?? undefined]));
+  const present = keys.filter((key) => fields[key] !== undefined && fields[key] !== null);
+  return Object.fromEntries(present.map((key) => [key, fields[key]]));
 }
 
 export function omit(fields: Fields, keys: readonly string[]): Fields {
@@ -53,7 +54,9 @@ export function omit(fields: Fields, keys: readonly string[]): Fields {
 
 /** The same object without its undefined fields. */
 export function defined<T extends object>(value: T): T {
-  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T;
+  const copy = {} as T;
+  for (const key in value) if (value[key] !== undefined) copy[key] = value[key];
+  return copy;
 }
 
 /** A copy that survives serializing. Even parsed JSON needs it: `1e999` parses to Infinity. */

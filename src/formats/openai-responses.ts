@@ -39,7 +39,7 @@ export function joinResponse(response: Message | undefined, next: Message): bool
 export function fromOpenAIResponsesItem(value: unknown): Message | undefined {
   const item = fieldsOf(value);
   const type = stringOf(item.type) ?? 'message';
-  if (type === 'message') return fromMessageItem(item);
+  if (type === 'message' || 'role' in item) return fromMessageItem(item);
   if (!type.endsWith('_output') || !('call_id' in item)) return { role: 'assistant', content: [fromModelItem(item)] };
   // Early versions of Codex saved the output with its outcome.
   const { content = item.output, success } = fieldsOf(item.output);

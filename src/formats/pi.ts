@@ -50,7 +50,7 @@ export const piReader: Reader = {
 function wireMessageOf(entry: Fields): Fields | undefined {
   if (entry.type === 'custom_message') return { ...entry, role: 'custom' };
   if (entry.type === 'branch_summary') return { ...entry, role: 'branchSummary' };
-  return entry.type === 'message' ? fieldsOf(entry.message) : undefined;
+  return entry.type === 'message' || isFields(entry.message) ? fieldsOf(entry.message) : undefined;
 }
 
 /** Undefined for an unknown role, and for a command that the user kept from the model. */

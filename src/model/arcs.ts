@@ -1,0 +1,98 @@
+import { blocksOf, type Message } from './message.js';
+
+/** One tool block: the message that holds it, and its place there. */
+export interface ArcEnd {
+  id: string;
+  seq: number;
+  block: number;
+}
+
+export interface Arc {
+  call: ArcEnd;
+  result: ArcEnd;
+}
+
+/** What pairing must remember of the messages so far. */
+export interface OpenArcs {
+  /** Unanswered calls, oldest first. */
+  calls: ArcEnd[];
+  /** Results with no earlier call, which the next assistant message may still claim. */
+  strays: ArcEnd[];
+  /** The newest assistant turn or user message. A call before it is abandoned. */
+  turn: number;
+}
+
+/** An abandoned call can be answered for this many messages. Without a bound, one stray result could fuse a history. */
+export const ABANDONED_REACH = 256;
+
+export const NO_OPEN_ARCS: Readonly<OpenArcs> = { calls: [], strays: [], turn: 0 };
+
+/** Pairs calls with results, one message after another. The index and the compiler share it, so they agree. */
+export class ArcPairer {
+  #calls: ArcEnd[];
+  #strays: ArcEnd[];
+  #turn: number;
+
+  constructor({ calls, strays, turn }: Readonly<OpenArcs> = NO_OPEN_ARCS) {
+    this.#calls = [...calls];
+    this.#strays = [...strays];
+    this.#turn = turn;
+  }
+
+  get open(): OpenArcs {
+    // The turn matters only to open calls. Leaving it out spares plain talk a write for each message.
+    return { calls: this.#calls, strays: this.#strays, turn: this.#calls.length > 0 ? this.#turn : 0 };
+  }
+
+  /** Returns the arcs that this message completes. */
+  read(seq: number, message: Message): Arc[] {
+    this.#forgetBefore(seq - ABANDONED_REACH);
+    const arcs: Arc[] = [];
+    const claimable = message.role === 'assistant' ? this.#strays.splice(0) : [];
+    for (const [place, block] of blocksOf(message.content).entries()) {
+      if (block.type === 'tool_call') {
+        this.#calls.push({ id: block.id, seq, block: place });
+      } else if (block.type === 'tool_result') {
+        const result = { id: block.callId, seq, block: place };
+        const call = this.#takeCall(result.id);
+        if (call) arcs.push({ call, result });
+        else this.#strays.push(result);
+      }
+    }
+    for (const result of claimable) {
+      const call = this.#takeCall(result.id);
+      if (call) arcs.push({ call, result });
+    }
+    if (isTurn(message)) this.#turn = seq;
+    return arcs;
+  }
+
+  /** The nearest message's call of this id. Within one message, calls of one id are answered in order. */
+  #takeCall(id: string): ArcEnd | undefined {
+    const nearest = this.#calls.findLast((call) => call.id === id);
+    if (!nearest) return undefined;
+    const at = this.#calls.findIndex((call) => call.id === id && call.seq === nearest.seq);
+    return this.#calls.splice(at, 1)[0];
+  }
+
+  #forgetBefore(seq: number): void {
+    const oldest = Math.min(seq, this.#turn);
+    while (this.#calls[0] && this.#calls[0].seq < oldest) this.#calls.shift();
+    while (this.#strays[0] && this.#strays[0].seq < seq) this.#strays.shift();
+  }
+}
+
+/** The message whose call may still be running. */
+export function openCallOf({ calls, turn }: Readonly<OpenArcs>): number | null {
+  return calls.at(-1)?.seq === turn ? turn : null;
+}
+
+/** A user message that only carries results is the tool speaking, not the user. */
+export function isTurn({ role, content }: Message): boolean {
+  if (role === 'assistant') return true;
+  return role === 'user' && blocksOf(content).some((block) => block.type !== 'tool_result');
+}
+
+export function isPrompt(message: Message): boolean {
+  return message.role === 'user' && !message.synthetic && isTurn(message);
+}

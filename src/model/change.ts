@@ -1,0 +1,55 @@
+import type { Row } from './row.js';
+import type { SessionState } from './state.js';
+import type { SummaryRecord } from './summary.js';
+import { ENGINE_VERSION } from './version.js';
+
+/** What a change does. Anything left out stays as it is. */
+export interface Edits {
+  state?: Partial<SessionState>;
+  /** In order of seq. */
+  rows?: { seq: number; row: Row }[];
+  /** Each a message as JSON, or null to delete it. */
+  bodies?: { seq: number; json: string | null }[];
+  /** Message ids and call ids, by their keys. */
+  names?: { key: string; seq: number | null }[];
+  /** A summary without `text` keeps the one it has. */
+  summaries?: { record: SummaryRecord; text?: string }[];
+  withdrawn?: SummaryRecord[];
+}
+
+/** The small record that tells a reader whether, and how, a session has moved on. */
+export interface SessionHeader {
+  id: string;
+  revision: number;
+  lastSeq: number;
+  /** The last revision that changed a row which was already there. */
+  rowsChangedAt: number;
+  summariesChangedAt: number;
+  /** The version of the engine that wrote this revision, and when. */
+  engine: string;
+  time: number;
+}
+
+/** One plain value that takes a session from `header.revision - 1` to `header.revision`. */
+export interface Change extends Edits {
+  header: SessionHeader;
+}
+
+export function changeFrom(before: Omit<SessionHeader, 'engine' | 'time'>, edits: Edits, time: number): Change {
+  const revision = before.revision + 1;
+  const { rows = [], summaries = [], withdrawn = [] } = edits;
+  const header = {
+    id: before.id,
+    revision,
+    lastSeq: Math.max(before.lastSeq, rows.at(-1)?.seq ?? 0),
+    rowsChangedAt: rows[0] && rows[0].seq <= before.lastSeq ? revision : before.rowsChangedAt,
+    summariesChangedAt: summaries.length + withdrawn.length > 0 ? revision : before.summariesChangedAt,
+    engine: ENGINE_VERSION,
+    time,
+  };
+  return { ...edits, header };
+}
+
+export function firstChange(id: string, edits: Edits, time: number): Change {
+  return changeFrom({ id, revision: 0, lastSeq: 0, rowsChangedAt: 0, summariesChangedAt: 0 }, edits, time);
+}

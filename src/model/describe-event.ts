@@ -1,0 +1,74 @@
+import type { EventBody, EventOf, NoopReason, Numbers, StallCause } from './events.js';
+
+const NOOP_WAY_OUT: Record<NoopReason, string> = {
+  'nothing-eligible': 'newer messages will move it',
+  sliver: 'the sliver waits to grow',
+  deferred: 'the work is deferred until setTools is called',
+  held: 'the work is held until release is called',
+  quarantined: 'the work is quarantined until an edit or recompact',
+  'auto-off': 'auto is off, so the work waits for wrapup',
+  'lease-held': 'another process has the lease',
+  'nothing-left': 'the session changed, and the refreshed plan has nothing left',
+  'range-changed': 'the range changed under the summarizer, so the job is planned again',
+  'lease-lost': 'another process took the lease, so the answer is discarded',
+};
+
+const STALL_WAY_OUT: Record<StallCause, string> = {
+  'nothing-built': 'three fires in a row built nothing; hold messages that keep changing',
+  summarizer: 'the summarizer keeps failing; the failed events say why',
+  engine: 'the engine cannot plan or write; the failed events say why',
+  system: 'the system text keeps usage above the threshold; shorten it or raise the limit',
+  tools: 'the tools keep usage above the threshold; offer fewer or raise the limit',
+  head: 'the head keeps usage above the threshold; resetHead releases it',
+  summaries: 'summaries that cannot merge keep usage above the threshold; unpin what parts them',
+  pins: 'pins keep usage above the threshold; unpin some',
+  holds: 'a hold keeps usage above the threshold; release it',
+  deferred: 'deferred work keeps usage above the threshold; call setTools',
+  quarantined: 'quarantined work keeps usage above the threshold; edit it or call recompact',
+};
+
+const figure = (value: number): string => value.toLocaleString('en-US');
+
+/** One line for a log: what happened, its numbers, and the way out. */
+export function describeEvent(event: EventBody): string {
+  switch (event.type) {
+    case 'transition':
+      return `${event.from} → ${event.to}`;
+    case 'fired':
+      return `fired: ${event.reason}, ${event.kind} ${event.first}..${event.last}${event.admittedWhole ? ' admitted whole' : ''}; ${boundary(event, 'sets')}`;
+    case 'noop':
+      return `no-op: ${boundary(event, 'holds')}; ${wayOut(event)}`;
+    case 'published':
+      return `published: ${event.id}, ${figure(event.sourceTokens)} → ${figure(event.tokens)} tokens`;
+    case 'swapped':
+      return `swapped: ${event.reason}, ${figure(event.before)} → ${figure(event.after)} tokens${event.degraded ? ', degraded' : ''}`;
+    case 'failed':
+      return `failed: ${event.cause}: ${event.message}`;
+    case 'quarantined':
+      return `quarantined: ${event.kind} ${event.first}..${event.last}; an edit in it or recompact clears it`;
+    case 'stalled':
+      return `stalled: ${STALL_WAY_OUT[event.cause]}`;
+    case 'progress':
+      return `wrapup: ${event.done} done, ${event.remaining} to go`;
+  }
+}
+
+function boundary(numbers: Numbers, verb: string): string {
+  const { arm, eligibleEnd, offset, protectedTailStart, tokens, usage } = numbers;
+  const facts = [
+    `offset ${offset}`,
+    `tail from ${protectedTailStart}`,
+    `${figure(tokens)} tokens`,
+    `usage ${(Math.floor(usage * 10 + 1e-6) / 10).toFixed(1)}%`,
+  ];
+  if (numbers.liftLivePromptFloor) facts.push('floor lifted');
+  if (numbers.emergencyTailScale < 1) facts.push(`tail scaled by ${numbers.emergencyTailScale}`);
+  return `${arm ? `${arm} ${verb} eligibleEnd at` : 'eligibleEnd is'} ${eligibleEnd} (${facts.join(', ')})`;
+}
+
+function wayOut(event: Omit<EventOf<'noop'>, 'session' | 'n' | 'time'>): string {
+  const floorWillLift = event.reason === 'nothing-eligible' && event.arm === 'live-prompt-floor';
+  return floorWillLift && event.usage < event.threshold
+    ? `it lifts at ${event.threshold}%`
+    : NOOP_WAY_OUT[event.reason];
+}

@@ -1,0 +1,99 @@
+import type { Range } from './range.js';
+
+// Every union in this file may grow. Give a switch over one a default.
+
+export type CycleState =
+  | 'idle'
+  | 'triggering'
+  | 'waiting'
+  | 'validating'
+  | 'refreshing'
+  | 'refreshingWithLift'
+  | 'summarizing'
+  | 'publishing'
+  | 'backingOff'
+  | 'stalled';
+
+/** A rule that can set `eligibleEnd`. */
+export type Arm = 'cap' | 'completed-arc-fence' | 'open-arc-clamp' | 'live-prompt-floor';
+
+export type FireReason = 'force_band' | 'projected_headroom' | 'backlog' | 'merge' | 'wrapup';
+
+export type NoopReason =
+  | 'nothing-eligible'
+  | 'sliver'
+  | 'deferred'
+  | 'held'
+  | 'quarantined'
+  | 'auto-off'
+  | 'lease-held'
+  | 'nothing-left'
+  | 'range-changed'
+  | 'lease-lost';
+
+export type StallCause =
+  | 'nothing-built'
+  | 'summarizer'
+  | 'engine'
+  | 'system'
+  | 'tools'
+  | 'head'
+  | 'summaries'
+  | 'pins'
+  | 'holds'
+  | 'deferred'
+  | 'quarantined';
+
+export type SwapReason = 'threshold' | 'cache-expired' | 'flush' | 'changed' | 'over-budget' | 'restored';
+
+/** Why an answer was not accepted. These count towards quarantine. */
+export type RefusalCause = 'refusal' | 'length' | 'blank' | 'not-smaller' | 'too-long';
+
+export type FailureCause = RefusalCause | 'error' | 'timeout' | 'store' | 'planner';
+
+export interface Boundary {
+  /** The first message that awaits a summary. */
+  offset: number;
+  /** The end of the next chunk, exclusive. */
+  eligibleEnd: number;
+  protectedTailStart: number;
+  /** The rule that set `eligibleEnd`; none where the protected tail or a wall did. */
+  arm?: Arm;
+  /** The size of the next chunk. */
+  eligibleTokens: number;
+  /** The budgets in force. */
+  tailTokens: number;
+  chunkTokens: number;
+}
+
+/** The numbers that a decision was made on. */
+export interface Numbers extends Boundary {
+  /** The size of the next request. */
+  tokens: number;
+  /** That size, and the size after the next swap, in percent of the context limit. */
+  usage: number;
+  projected: number;
+  liftLivePromptFloor: boolean;
+  emergencyTailScale: number;
+}
+
+export interface JobRange extends Range {
+  kind: 'chunk' | 'merge';
+}
+
+export type EventBody =
+  | { type: 'transition'; from: CycleState; to: CycleState }
+  | ({ type: 'fired'; reason: FireReason; admittedWhole: boolean } & JobRange & Numbers)
+  | ({ type: 'noop'; reason: NoopReason; threshold: number } & Numbers)
+  | ({ type: 'published'; id: string; level: number; sourceTokens: number; tokens: number } & JobRange)
+  | { type: 'swapped'; reason: SwapReason; before: number; after: number; degraded: boolean }
+  | ({ type: 'failed'; cause: FailureCause; message: string; retryAfterMs?: number } & Partial<JobRange>)
+  | ({ type: 'quarantined' } & JobRange)
+  | { type: 'stalled'; cause: StallCause }
+  /** During a wrapup. Merges that new summaries call for can add to `remaining`. */
+  | { type: 'progress'; done: number; remaining: number };
+
+/** `n` counts a session's events from 1. */
+export type HistorianEvent = EventBody & { session: string; n: number; time: number };
+
+export type EventOf<Type extends EventBody['type']> = Extract<HistorianEvent, { type: Type }>;

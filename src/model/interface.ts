@@ -1,0 +1,140 @@
+import type { Boundary, CycleState, EventOf, HistorianEvent, StallCause } from './events.js';
+import type { Json, Message, StoredMessage } from './message.js';
+import type { SessionOptions } from './options.js';
+import type { Range } from './range.js';
+import type { SummarizerSpend } from './state.js';
+import type { Summarizer } from './summarizer.js';
+import type { Summary } from './summary.js';
+
+export interface SessionIdentity {
+  id: string;
+  group: string | null;
+  meta: Json;
+}
+
+/** One summarizer, or a list whose rest are fallbacks. */
+export type Summarizers = Summarizer | Summarizer[];
+
+export interface HistorianOptions {
+  /** The store's folder. It is made if it is missing. */
+  path: string;
+  /** By default the extractive one. A function is called once for each session that is loaded or configured. */
+  summarizer?: Summarizers | ((session: SessionIdentity) => Summarizers | Promise<Summarizers>);
+  /** How many summarizer calls may run at once, over all sessions. */
+  concurrency?: number;
+  /** The options of a new session. */
+  defaults?: Partial<SessionOptions>;
+  /** How long one summarizer call may take. */
+  summarizerTimeoutMs?: number;
+  /** How long an idle session stays in memory. */
+  evictAfterMs?: number;
+  workers?: WorkerOptions;
+}
+
+export interface WorkerOptions {
+  /** The most threads that the pool starts. None starts before it is needed. */
+  threads?: number;
+  /** The backlog, in messages, from which plans and counts run in a worker. */
+  scanFrom?: number;
+  /** The size of input, in characters, from which it is tokenized in a worker. */
+  tokenizeFrom?: number;
+  /** The file of `historian-engine/worker`, for an application that bundles it. */
+  path?: string;
+}
+
+export interface Historian {
+  /** Options that are given replace the stored ones. With `create: false` a missing session is an error. */
+  session(id: string, options?: Partial<SessionOptions> & { create?: boolean }): Promise<Session>;
+  /** Returns the unsubscribe function. A listener may throw: that becomes a process warning, and harms nothing. */
+  on(listener: (event: HistorianEvent) => void): () => void;
+  /** Finishes the calls already made, and gives up background work, which resumes with the next opening. */
+  close(): Promise<void>;
+}
+
+/** Calls take effect in the order made, awaited or not. */
+export interface Session {
+  readonly id: string;
+  /** Resolves with each message's seq once all are on disk. System messages that open a history have none. */
+  append(messages: Message[]): Promise<number[]>;
+  messages(query?: Partial<Range> & { limit?: number }): Promise<StoredMessage[]>;
+  setSystem(text: string): Promise<void>;
+  compile(options?: CompileOptions): Promise<CompiledRequest>;
+  /** `inputTokens` is the whole prompt, cached tokens included. With no id, it is the latest request's. */
+  reportUsage(usage: { inputTokens: number; requestId?: string }): Promise<void>;
+  /** Resolves when no background work can go on. */
+  settled(): Promise<void>;
+  /** Summarizes all but the newest `keep` messages. */
+  wrapup(options?: { keep?: number }): Promise<WrapupResult>;
+  /** Every level, in order of seq, a merge after its first child. */
+  summaries(): Promise<Summary[]>;
+  queuedWork(): Promise<QueuedWork>;
+  status(): Promise<SessionStatus>;
+  events(query?: { after?: number }): Promise<HistorianEvent[]>;
+}
+
+export interface CompileOptions {
+  /** A budget below the context limit, for this request alone. */
+  maxTokens?: number;
+  /** Swaps now, if there is anything to swap. */
+  flush?: boolean;
+}
+
+/** Where a compiled message comes from. This union may grow. */
+export type Source =
+  | { kind: 'system' }
+  | { kind: 'message'; seq: number; view: 'raw' | 'masked' | 'clipped' }
+  | ({ kind: 'summary'; id: string } & Range)
+  | ({ kind: 'stand-in' | 'marker' } & Range)
+  /** Written to make the request valid, such as the result of an aborted call. */
+  | { kind: 'repair' };
+
+export interface CompiledRequest {
+  messages: Message[];
+  /** One for each message. */
+  sources: Source[];
+  /** Indexes into `messages` after which a prompt cache is worth writing; at most four. */
+  breakpoints: number[];
+  /** The expected size at the provider, tools included. */
+  tokens: number;
+  /** The request does not extend the one before it. */
+  swapped: boolean;
+  /** It fits only by stand-ins, markers or clipped results. */
+  degraded: boolean;
+  requestId: string;
+}
+
+export interface QueuedWork {
+  total: number;
+  runnable: number;
+  deferred: number;
+  held: number;
+  quarantined: number;
+}
+
+export interface WrapupResult {
+  /** False if work is left: `remaining` says which, and `stall` why a runnable job did not run. */
+  complete: boolean;
+  published: number;
+  remaining: QueuedWork;
+  stall: StallCause | null;
+}
+
+export interface SessionStatus {
+  id: string;
+  state: CycleState;
+  stall: StallCause | null;
+  options: SessionOptions;
+  /** How many are live. */
+  messages: number;
+  lastSeq: number;
+  /** The size of the next request. */
+  tokens: number;
+  /** That size, and the size after the next swap, in percent of the context limit. */
+  usage: number;
+  projected: number;
+  boundary: Boundary;
+  floorMark: number | null;
+  lastNoop: EventOf<'noop'> | null;
+  lastProgress: { time: number; summary: string } | null;
+  summarizer: SummarizerSpend;
+}

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { check, checkJson, invalid } from './check.js';
+import { blocksOf, type Message } from './message.js';
+
+/** The index keeps a message's size in 32 bits. */
+const MOST_TOKENS = 2 ** 31;
+
+const present = z.custom((value) => value !== undefined, 'expected a JSON value');
+
+const content: z.ZodType = z.union([z.string(), z.array(z.lazy(() => block))], 'expected a string or a list of blocks');
+
+const block = z.discriminatedUnion(
+  'type',
+  [
+    z.object({ type: z.literal('text'), text: z.string() }),
+    z.object({ type: z.literal('tool_call'), id: z.string(), name: z.string().min(1), input: present }),
+    z.object({ type: z.literal('tool_result'), callId: z.string(), content, isError: z.boolean().optional() }),
+    z.object({ type: z.literal('reasoning'), text: z.string(), signature: z.string().optional() }),
+    z.object({
+      type: z.literal('media'),
+      mediaType: z.string(),
+      data: z.string().optional(),
+      url: z.string().optional(),
+    }),
+    z.object({ type: z.literal('opaque'), format: z.string(), value: present }),
+  ],
+  'expected a block of type text, tool_call, tool_result, reasoning, media or opaque',
+);
+
+const message = z.object({
+  role: z.enum(['system', 'user', 'assistant', 'tool']),
+  content,
+  id: z.string().optional(),
+  synthetic: z.boolean().optional(),
+  tokens: z.number().min(0).max(MOST_TOKENS).optional(),
+  time: z.number().optional(),
+});
+
+export function checkMessage(value: unknown, field: string): asserts value is Message {
+  checkJson(value, field);
+  check(message, value, field);
+  const { role, content: given } = value as Message;
+  for (const [at, { type }] of blocksOf(given).entries()) {
+    if ((type === 'tool_call' && role !== 'assistant') || (type === 'tool_result' && role === 'system')) {
+      throw invalid(`${field}.content[${at}]`, `a ${role} message cannot hold a ${type}`);
+    }
+  }
+}

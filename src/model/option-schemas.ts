@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { check, checkJson } from './check.js';
+import type { HistorianOptions } from './interface.js';
+import type { SessionOptions } from './options.js';
+import type { Summarizer } from './summarizer.js';
+
+/** Node's timers fire at once beyond this. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const tokens = z.int().min(0);
+const seq = z.int().min(1);
+const delay = z.number().min(0).max(LONGEST_TIMER_MS);
+const callable = z.custom<(...values: never[]) => unknown>(
+  (value) => typeof value === 'function',
+  'expected a function',
+);
+
+const sessionOptions = z
+  .strictObject({
+    contextLimit: z.int().min(1),
+    executeThreshold: z.number().positive().max(100),
+    headTokens: tokens,
+    tailTokens: tokens.nullable(),
+    chunkTokens: z.int().min(1).nullable(),
+    mergeFanIn: z.int().min(2),
+    recallTokens: tokens.nullable(),
+    resolution: z.enum(['adaptive', 'hierarchical']),
+    cacheTtlMs: z.number().min(0).nullable(),
+    overflow: z.enum(['recover', 'refuse']),
+    auto: z.boolean(),
+    model: z.string().nullable(),
+    group: z.string().nullable(),
+    meta: z.unknown(),
+  })
+  .partial();
+
+const summarizer = z.object({
+  contextLimit: z.int().min(1_000),
+  transcript: z.enum(['text', 'native']).optional(),
+  summarize: callable,
+});
+
+const historianOptions = z.strictObject({
+  path: z.string().min(1),
+  summarizer: z.unknown().optional(),
+  concurrency: z.int().min(1).optional(),
+  defaults: z.unknown().optional(),
+  summarizerTimeoutMs: delay.positive().optional(),
+  evictAfterMs: delay.optional(),
+  workers: z
+    .strictObject({ threads: z.int().min(1), scanFrom: tokens, tokenizeFrom: tokens, path: z.string() })
+    .partial()
+    .optional(),
+});
+
+/** The arguments of the interface's methods. */
+export const ARGUMENTS = {
+  text: z.string(),
+  list: z.array(z.unknown()),
+  listener: callable,
+  opening: z.looseObject({ create: z.boolean().optional() }),
+  messages: z.strictObject({ first: seq, last: tokens, limit: tokens }).partial(),
+  compile: z.strictObject({ maxTokens: z.int().min(1), flush: z.boolean() }).partial(),
+  usage: z.object({ inputTokens: z.number().min(0), requestId: z.string().optional() }),
+  wrapup: z.strictObject({ keep: tokens }).partial(),
+  events: z.strictObject({ after: tokens }).partial(),
+  answer: z.object({
+    text: z.string(),
+    stop: z.enum(['end', 'length', 'refusal']),
+    model: z.string().optional(),
+    usage: z.object({ inputTokens: z.number(), outputTokens: z.number() }).partial().optional().catch(undefined),
+  }),
+};
+
+/** Returns a copy, without the options that are undefined. */
+export function checkSessionOptions(value: unknown, field: string): Partial<SessionOptions> {
+  check(sessionOptions, value, field);
+  checkJson(value, field);
+  return JSON.parse(JSON.stringify(value)) as Partial<SessionOptions>;
+}
+
+export function checkSummarizers(value: unknown): [Summarizer, ...Summarizer[]] {
+  check<unknown>(Array.isArray(value) ? z.array(summarizer).min(1) : summarizer, value, 'options.summarizer');
+  return [value].flat() as [Summarizer, ...Summarizer[]];
+}
+
+export function checkHistorianOptions(value: unknown): asserts value is HistorianOptions {
+  const options = check(historianOptions, value, 'options');
+  if (options.summarizer !== undefined && typeof options.summarizer !== 'function')
+    checkSummarizers(options.summarizer);
+}

@@ -1,0 +1,44 @@
+import type { Json } from './message.js';
+
+/** Stored with the session. Null means that the engine derives the value. */
+export interface SessionOptions {
+  /** The model's input window, in tokens. */
+  contextLimit: number;
+  /** The usage, in percent, at which summaries are swapped in. */
+  executeThreshold: number;
+  /** How much of a topic's opening stays raw. */
+  headTokens: number;
+  tailTokens: number | null;
+  chunkTokens: number | null;
+  mergeFanIn: number;
+  /** How much of the earlier summaries the summarizer is shown. */
+  recallTokens: number | null;
+  resolution: 'adaptive' | 'hierarchical';
+  /** How long the provider keeps its prompt cache; null if it never expires. */
+  cacheTtlMs: number | null;
+  overflow: 'recover' | 'refuse';
+  /** False leaves work queued until `wrapup`. */
+  auto: boolean;
+  /** The host's name for its model. A new name starts the calibration and the prompt cache afresh. */
+  model: string | null;
+  /** A tenant. Summarizer slots go fairly among groups. */
+  group: string | null;
+  meta: Json;
+}
+
+export const DEFAULT_OPTIONS: Readonly<SessionOptions> = {
+  contextLimit: 128_000,
+  executeThreshold: 65,
+  headTokens: 0,
+  tailTokens: null,
+  chunkTokens: null,
+  mergeFanIn: 6,
+  recallTokens: null,
+  resolution: 'adaptive',
+  cacheTtlMs: 5 * 60_000,
+  overflow: 'recover',
+  auto: true,
+  model: null,
+  group: null,
+  meta: null,
+};

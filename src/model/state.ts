@@ -1,0 +1,100 @@
+import { NO_OPEN_ARCS, type OpenArcs } from './arcs.js';
+import { type Calibration, UNCALIBRATED } from './calibration.js';
+import { FIRST_LAYOUT, type Layout } from './layout.js';
+import type { Tool } from './message.js';
+import { DEFAULT_OPTIONS, type SessionOptions } from './options.js';
+import type { Range } from './range.js';
+import type { SessionIndex } from './session-index.js';
+import type { SummaryTree } from './summary-tree.js';
+
+export interface Topic {
+  /** Its transition message, or 1. */
+  start: number;
+  /** The end of its head, exclusive. Null while everything so far fits `headTokens`. */
+  headEnd: number | null;
+  /** Set if the summarizer wrote the transition: the lowest seq that it had in view. */
+  shownFrom?: number;
+}
+
+/** A job that was refused. Its range is fixed from the first refusal on. */
+export interface Refusal extends Range {
+  /** The level of the summary that the job would write. */
+  level: number;
+  count: number;
+}
+
+export interface Lease {
+  /** One open engine. */
+  holder: string;
+  pid: number;
+  epoch: number;
+  /** 0 once released. */
+  expires: number;
+}
+
+export interface SummarizerSpend {
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+/** The requests that were handed out. */
+export interface Sent {
+  time: number;
+  /** The newest message that a request held. */
+  through: number;
+  /** Our count of the latest few, for usage that is reported late. */
+  requests: { id: string; counted: number }[];
+}
+
+/** All of a session but its messages and summaries. Each field is stored by itself, and replaced whole. */
+export interface SessionState {
+  options: SessionOptions;
+  system: { text: string; tokens: number };
+  /** Null until the host calls `setTools`. */
+  tools: { list: Tool[]; tokens: number } | null;
+  arcs: OpenArcs;
+  topics: Topic[];
+  pins: Range[];
+  holds: number[];
+  refusals: Refusal[];
+  /** The live prompt whose floor is lifted. */
+  floorMark: number | null;
+  /** The revision of the last purge. An answer that was asked for before it may hold the purged text. */
+  purgedAt: number;
+  layout: Layout;
+  /** Something that a request has shown is different now, so the next one cannot extend it. */
+  shownChanged: boolean;
+  sent: Sent | null;
+  calibration: Calibration;
+  spend: SummarizerSpend;
+  lastProgress: { time: number; summary: string } | null;
+  lease: Lease | null;
+}
+
+export const NEW_STATE: Readonly<SessionState> = {
+  options: DEFAULT_OPTIONS,
+  system: { text: '', tokens: 0 },
+  tools: null,
+  arcs: NO_OPEN_ARCS,
+  topics: [{ start: 1, headEnd: null }],
+  pins: [],
+  holds: [],
+  refusals: [],
+  floorMark: null,
+  purgedAt: 0,
+  layout: FIRST_LAYOUT,
+  shownChanged: false,
+  sent: null,
+  calibration: UNCALIBRATED,
+  spend: { calls: 0, inputTokens: 0, outputTokens: 0 },
+  lastProgress: null,
+  lease: null,
+};
+
+/** A session as the pure parts see it. It holds no message body. */
+export interface SessionView {
+  readonly index: SessionIndex;
+  readonly tree: SummaryTree;
+  readonly state: SessionState;
+}

@@ -1,0 +1,76 @@
+import { clamp, sum } from './arithmetic.js';
+import { type Block, blocksOf, type MediaBlock, type Message } from './message.js';
+import type { Weight } from './row.js';
+import type { Counter } from './tokenizer.js';
+
+/** What providers add around a message, and around a tool block. */
+export const MESSAGE_FRAME_TOKENS = 4;
+const TOOL_FRAME_TOKENS = 12;
+
+/** The most that a note in place of a block can cost, frame included. */
+export const NOTE_TOKENS = 36;
+
+const WORTH_MASKING_TOKENS = 32;
+
+/** Providers scale images down, so their price has a ceiling. Documents and sound are paid for by length. */
+const IMAGE_TOKENS = { least: 85, most: 1_600 };
+const FILE_TOKENS = { least: 500, most: 16_000 };
+const BASE64_CHARACTERS_A_TOKEN = 40;
+
+const TEXT_MEDIA = /^text\/|^application\/(?:[\w.-]+\+)?(?:json|xml|yaml|javascript)\b/;
+
+/** Enough to share a host's count among a message's blocks. */
+export const roughCount: Counter = (text) => Math.ceil(text.length / 4);
+
+export function attachedText({ mediaType, data }: MediaBlock): string | undefined {
+  return data !== undefined && TEXT_MEDIA.test(mediaType) ? Buffer.from(data, 'base64').toString() : undefined;
+}
+
+export function isImage(block: Block): block is MediaBlock {
+  return block.type === 'media' && block.mediaType.startsWith('image');
+}
+
+/** A server tool's result lies in the assistant's own turn, which the provider must get back as it was. */
+export function isMaskable(block: Block, { role }: Message): boolean {
+  return isImage(block) || (block.type === 'tool_result' && role !== 'assistant');
+}
+
+/** A message that carries the host's `tokens` never calls `count`. */
+export function weigh(message: Message, count: Counter): Weight {
+  const counter = message.tokens === undefined ? count : roughCount;
+  const blocks = blocksOf(message.content).map((block) => ({ block, tokens: blockTokens(block, counter) }));
+  const counted = MESSAGE_FRAME_TOKENS + sum(blocks, ({ tokens }) => tokens);
+  const tokens = message.tokens === undefined ? counted : Math.ceil(message.tokens);
+  const shareOf = (some: typeof blocks): number => Math.floor((sum(some, (each) => each.tokens) * tokens) / counted);
+  const maskable = blocks.filter(({ block }) => isMaskable(block, message));
+  const output = shareOf(maskable) - maskable.length * NOTE_TOKENS;
+  return {
+    tokens,
+    output: output >= WORTH_MASKING_TOKENS ? output : 0,
+    reasoning: shareOf(blocks.filter(({ block }) => block.type === 'reasoning')),
+  };
+}
+
+function blockTokens(block: Block, count: Counter): number {
+  switch (block.type) {
+    case 'text':
+    case 'reasoning':
+      return count(block.text);
+    case 'tool_call':
+      return TOOL_FRAME_TOKENS + count(block.name) + count(JSON.stringify(block.input));
+    case 'tool_result':
+      return TOOL_FRAME_TOKENS + sum(blocksOf(block.content), (inner) => blockTokens(inner, count));
+    case 'media':
+      return mediaTokens(block, count);
+    case 'opaque':
+      return count(JSON.stringify(block.value));
+  }
+}
+
+function mediaTokens(block: MediaBlock, count: Counter): number {
+  const text = attachedText(block);
+  if (text !== undefined) return TOOL_FRAME_TOKENS + count(text);
+  if (block.data === undefined) return IMAGE_TOKENS.most;
+  const { least, most } = block.mediaType.startsWith('image') ? IMAGE_TOKENS : FILE_TOKENS;
+  return clamp(Math.ceil(block.data.length / BASE64_CHARACTERS_A_TOKEN), least, most);
+}

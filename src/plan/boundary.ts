@@ -1,0 +1,69 @@
+import type { Arm } from '../model/events.js';
+import type { SessionIndex } from '../model/session-index.js';
+import { headCapTokens, protectedTailTokens, readableTokens, sliverTokens } from './budgets.js';
+import type { PlanRequest, PlanView } from './view.js';
+
+/** How far a plan may reach, and in what steps. */
+export interface Limits {
+  /** Nothing from here on is summarized. */
+  end: number;
+  /** The rule that set `end`, unless the protected tail did. */
+  arm?: Arm;
+  protectedTailStart: number;
+  tailTokens: number;
+  chunkTokens: number;
+}
+
+export interface Cut {
+  /** Exclusive. */
+  end: number;
+  arm: Arm;
+  admittedWhole: boolean;
+}
+
+/** The newest whole messages and exchanges that fit `tokens`, and always the newest one. */
+export function tailStart(index: SessionIndex, tokens: number): number {
+  const newest = index.previousLive(index.lastSeq);
+  if (newest === 0) return index.lastSeq + 1;
+  const fit = index.startOfFit(tokens);
+  const whole = index.exchangeStart(fit) === fit ? fit : index.exchangeEnd(fit) + 1;
+  return Math.min(whole, index.exchangeStart(newest));
+}
+
+export function tailBudget(
+  { state: { options }, pressure }: Pick<PlanView, 'state' | 'pressure'>,
+  usage: number,
+): number {
+  return options.tailTokens ?? Math.round(protectedTailTokens(options, usage) / pressure.ratio);
+}
+
+export function limitsOf(view: PlanView, request: PlanRequest): Limits {
+  const { index, openCall, pressure, summarizerLimit } = view;
+  const { options } = view.state;
+  const tailTokens = Math.round(tailBudget(view, request.usage) * request.emergencyTailScale);
+  const cap = Math.round(headCapTokens(options, request.usage) / pressure.ratio);
+  const chunkTokens = options.chunkTokens ?? Math.min(cap, readableTokens(summarizerLimit));
+  const tail = request.keep === null ? tailStart(index, tailTokens) : keptStart(index, request.keep);
+  const prompt = request.liftLivePromptFloor ? null : index.livePrompt;
+  const floor = prompt === null ? Infinity : index.exchangeStart(prompt);
+  const clamp = openCall === null ? Infinity : index.exchangeStart(openCall);
+  const end = Math.min(tail, floor, clamp);
+  const limits = { end, protectedTailStart: Math.min(tail, floor), tailTokens, chunkTokens };
+  if (end === clamp) return { ...limits, arm: 'open-arc-clamp' };
+  return floor < tail ? { ...limits, arm: 'live-prompt-floor' } : limits;
+}
+
+function keptStart(index: SessionIndex, keep: number): number {
+  return index.exchangeStart(index.nthLive(Math.max(1, index.liveCount(index.all) - keep + 1)));
+}
+
+/** Cuts a chunk of `tokens` from a run that starts at `first` and holds more than that. */
+export function cutChunk(index: SessionIndex, first: number, tokens: number): Cut {
+  const misfit = index.endOfFit(first, tokens);
+  const fence = index.exchangeStart(misfit);
+  if (index.tokens({ first, last: fence - 1 }) >= sliverTokens(tokens)) {
+    return { end: fence, arm: fence < misfit ? 'completed-arc-fence' : 'cap', admittedWhole: false };
+  }
+  const last = index.exchangeEnd(misfit);
+  return { end: last + 1, arm: fence < last ? 'completed-arc-fence' : 'cap', admittedWhole: true };
+}

@@ -1,0 +1,48 @@
+import { type Range, subtract, union } from '../model/range.js';
+import type { SessionIndex } from '../model/session-index.js';
+import type { SessionState, Topic } from '../model/state.js';
+
+type Marks = Pick<SessionState, 'topics' | 'holds' | 'pins'>;
+
+/** The topic in force at `seq`. */
+export function topicAt(topics: readonly Topic[], seq: number): Topic {
+  let [low, high] = [0, topics.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >>> 1;
+    if (topics[middle]!.start <= seq) low = middle;
+    else high = middle - 1;
+  }
+  return topics[low]!;
+}
+
+/** The start of the first exchange that may still change, or infinity. */
+export function heldFrom(index: SessionIndex, { holds }: Marks): number {
+  return holds[0] === undefined ? Infinity : index.exchangeStart(holds[0]);
+}
+
+/** The head of the topic in force at `seq`, cut at `seq` and at the first hold. It may be empty. */
+export function headAsOf(index: SessionIndex, marks: Marks, seq: number): Range {
+  const { start, headEnd } = topicAt(marks.topics, seq);
+  return { first: start, last: Math.min(headEnd ?? seq, seq, heldFrom(index, marks)) - 1 };
+}
+
+/** The newest topic's head, less what was summarized while an undone topic followed it. */
+export function liveHead(index: SessionIndex, { topics }: Marks, covered: readonly Range[]): Range[] {
+  const { start, headEnd } = topics.at(-1)!;
+  const head = { first: start, last: (headEnd ?? index.lastSeq + 1) - 1 };
+  return head.last < head.first ? [] : subtract([head], covered);
+}
+
+/** No boundary splits an exchange, so a pin takes whole ones. */
+export function pinnedRanges(index: SessionIndex, { pins }: Marks): Range[] {
+  return union(pins.map((pin) => index.wholeExchanges(pin)));
+}
+
+/** Seals the newest head as soon as a message does not fit it. Returns `topics` itself where nothing changes. */
+export function sealHead(index: SessionIndex, topics: Topic[], headTokens: number): Topic[] {
+  const topic = topics.at(-1)!;
+  if (topic.headEnd !== null || topic.start > index.lastSeq) return topics;
+  const misfit = headTokens === 0 ? topic.start : index.endOfFit(topic.start, headTokens);
+  if (misfit > index.lastSeq) return topics;
+  return topics.with(-1, { ...topic, headEnd: Math.max(topic.start, index.exchangeStart(misfit)) });
+}

@@ -1,0 +1,74 @@
+import type { Arm, JobRange } from '../model/events.js';
+import { overlaps, type Range } from '../model/range.js';
+import type { Refusal } from '../model/state.js';
+import { headAsOf, heldFrom, pinnedRanges } from './heads.js';
+import type { PlanView } from './view.js';
+
+/** After this many refusals a job is tried with its source alone, and after one more it is quarantined. */
+const REFUSALS_WITH_CONTEXT = 2;
+
+/** One summary to write. Jobs are derived afresh for every plan, and never stored. */
+export interface Job extends JobRange {
+  level: number;
+  /** The size of its source. */
+  tokens: number;
+  /**
+   * `whole` can no longer grow. `partial` can, and is written only under pressure. `sliver` waits to grow; `copy` is
+   * a sliver that is walled in. `rewrite` replaces an outdated summary.
+   */
+  shape: 'whole' | 'partial' | 'sliver' | 'copy' | 'rewrite';
+  arm: Arm | undefined;
+  admittedWhole: boolean;
+}
+
+export type JobClass = 'runnable' | 'deferred' | 'held' | 'quarantined';
+
+export function jobOver({ first, last }: Range, level: number, tokens: number, shape: Job['shape']): Job {
+  return {
+    kind: level === 1 ? 'chunk' : 'merge',
+    first,
+    last,
+    level,
+    tokens,
+    shape,
+    arm: undefined,
+    admittedWhole: false,
+  };
+}
+
+export function refusalOf(refusals: readonly Refusal[], job: Job): Refusal | undefined {
+  return refusals.find(({ level, first }) => level === job.level && first === job.first);
+}
+
+export function goesAlone(refusal: Refusal | undefined): boolean {
+  return refusal !== undefined && refusal.count >= REFUSALS_WITH_CONTEXT;
+}
+
+export function isQuarantined(refusal: Refusal | undefined): boolean {
+  return refusal !== undefined && refusal.count > REFUSALS_WITH_CONTEXT;
+}
+
+/** The one rule that says whether a job can run. `awaiting` is the history that no summary covers yet. */
+export function jobClassifier(view: PlanView, awaiting: readonly Range[]): (job: Job) => JobClass {
+  const { refusals } = view.state;
+  const held = heldFrom(view.index, view.state);
+  const needsTools = view.awaitsTools ? toolDetector(view, awaiting) : undefined;
+  return (job) => {
+    if (refusals.length > 0 && isQuarantined(refusalOf(refusals, job))) return 'quarantined';
+    if (job.last >= held) return 'held';
+    return job.shape !== 'copy' && needsTools?.(job) ? 'deferred' : 'runnable';
+  };
+}
+
+/** Tells whether a job's request would hold a tool block. A merge's source always goes as text. */
+function toolDetector({ index, state }: PlanView, awaiting: readonly Range[]): (job: Job) => boolean {
+  const quarantined = state.refusals.filter(isQuarantined);
+  const raw = [...awaiting, ...pinnedRanges(index, state)].filter(
+    (range) => index.holdsTools(range) && !quarantined.some((marked) => marked.level === 1 && overlaps(marked, range)),
+  );
+  const firstRawTool = raw.reduce((first, range) => Math.min(first, index.nextTool(range.first)), Infinity);
+  return (job) =>
+    firstRawTool < job.first ||
+    (job.kind === 'chunk' && index.holdsTools(job)) ||
+    index.holdsTools(headAsOf(index, state, job.first));
+}

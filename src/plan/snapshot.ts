@@ -1,0 +1,55 @@
+import type { Numbers } from '../model/events.js';
+import { intersect } from '../model/range.js';
+import type { SessionView } from '../model/state.js';
+import { heldFrom, pinnedRanges } from './heads.js';
+import type { Job } from './job.js';
+import { Queue } from './queue.js';
+import type { PlanRequest, PlanView } from './view.js';
+
+/** A plan, with all that it takes to make it again. */
+export interface Plan {
+  request: PlanRequest;
+  job: Job | undefined;
+  numbers: Numbers;
+  revision: number;
+}
+
+export interface Snapshot extends Plan {
+  job: Job;
+  fingerprint: string;
+}
+
+export function planOf(queue: Queue): Plan {
+  const { view, request } = queue;
+  const job = queue.next();
+  const numbers = {
+    ...queue.boundary(job?.kind === 'chunk' && job.shape !== 'rewrite' ? job : undefined),
+    tokens: view.pressure.tokens,
+    usage: view.pressure.usage,
+    projected: view.pressure.projected,
+    liftLivePromptFloor: request.liftLivePromptFloor,
+    emergencyTailScale: request.emergencyTailScale,
+  };
+  return { request, job, numbers, revision: view.revision };
+}
+
+/** Replays a snapshot's own request, so a refresh keeps its lift and its tail scale. */
+export function replan(view: PlanView, request: PlanRequest): Plan {
+  return planOf(new Queue(view, request));
+}
+
+export function takeSnapshot(session: SessionView, plan: Plan): Snapshot | undefined {
+  return plan.job && { ...plan, job: plan.job, fingerprint: fingerprintOf(session, plan.job) };
+}
+
+/** Covers all that would make a job's answer wrong, and nothing that an append changes. */
+export function fingerprintOf({ index, tree, state }: SessionView, job: Job): string {
+  const summaries = tree.overlapping(job, job.level - 1);
+  return JSON.stringify([
+    index.fingerprint(job),
+    summaries.map(({ id, revision, outdated }) => [id, revision, outdated]),
+    intersect(pinnedRanges(index, state), [job]),
+    heldFrom(index, state) <= job.last,
+    state.purgedAt,
+  ]);
+}

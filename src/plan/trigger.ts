@@ -1,0 +1,96 @@
+import { sum } from '../model/arithmetic.js';
+import type { FireReason, NoopReason, StallCause } from '../model/events.js';
+import type { QueuedWork } from '../model/interface.js';
+import { intersect } from '../model/range.js';
+import { isMeaningfulHead } from './budgets.js';
+import { heldFrom } from './heads.js';
+import { isQuarantined, type Job } from './job.js';
+import { pressureReason, Queue } from './queue.js';
+import { type Plan, planOf } from './snapshot.js';
+import type { PlanView } from './view.js';
+
+export type Decision = { plan: Plan; floorMark: number | null } & (
+  | { kind: 'fire'; reason: FireReason }
+  /** `blockedBy` is set where usage is above the threshold and new messages cannot help. */
+  | { kind: 'noop'; reason: NoopReason; blockedBy: StallCause | undefined }
+  | { kind: 'quiet' }
+);
+
+/** The queue as the trigger sees it. Under pressure with no chunk, it lifts the floor and then scales the tail. */
+export function queueFor(view: PlanView, keep: number | null): Queue {
+  const { options, floorMark } = view.state;
+  const { projected } = view.pressure;
+  // A request that had to recover is small, but the history behind it presses as before.
+  const usage = Math.max(view.pressure.usage, projected);
+  const isMarked = floorMark !== null && floorMark === view.index.livePrompt;
+  const plain = new Queue(view, {
+    keep,
+    usage,
+    projected,
+    emergencyTailScale: 1,
+    liftLivePromptFloor: keep !== null || isMarked,
+  });
+  const reason = pressureReason(options, plain.request);
+  if (keep !== null || !reason || plain.hasChunk()) return plain;
+  const lifted = withLiftIfBlocked(plain);
+  if (reason !== 'force_band' || lifted.hasChunk()) return lifted;
+  return withLiftIfBlocked(lifted.with({ emergencyTailScale: projected >= 95 ? 0.25 : 0.5 }));
+}
+
+function withLiftIfBlocked(queue: Queue): Queue {
+  const { index, state } = queue.view;
+  if (queue.limits.arm === undefined || queue.request.usage < state.options.executeThreshold) return queue;
+  const lifted = queue.with({ liftLivePromptFloor: true });
+  const freed = intersect(queue.runs, [{ first: queue.limits.end, last: lifted.limits.end - 1 }]);
+  const tokens = sum(freed, (run) => index.tokens(run));
+  const messages = sum(freed, (run) => index.liveCount(run));
+  return isMeaningfulHead(state.options, tokens, messages) ? lifted : queue;
+}
+
+/** One pass of the trigger. `keep` is a wrapup's tail, or null. */
+export function decide(view: PlanView, keep: number | null): Decision {
+  const { options } = view.state;
+  const queue = queueFor(view, keep);
+  const plan = planOf(queue);
+  const isLifted = keep === null && queue.request.liftLivePromptFloor;
+  const common = { plan, floorMark: isLifted ? view.index.livePrompt : view.state.floorMark };
+  const pressure = pressureReason(options, queue.request);
+  if (plan.job) {
+    if (keep === null && !options.auto) return { ...common, kind: 'noop', reason: 'auto-off', blockedBy: undefined };
+    return { ...common, kind: 'fire', reason: keep === null ? fireReason(plan.job, pressure) : 'wrapup' };
+  }
+  const work = queue.count();
+  if (!pressure && work.total === 0) return { ...common, kind: 'quiet' };
+  return { ...common, kind: 'noop', reason: noopReason(queue, work), blockedBy: blockedBy(queue, work) };
+}
+
+function fireReason(job: Job, pressure: FireReason | undefined): FireReason {
+  return job.kind === 'merge' ? 'merge' : (pressure ?? 'backlog');
+}
+
+function noopReason(queue: Queue, work: QueuedWork): NoopReason {
+  const waiting = (['deferred', 'held', 'quarantined'] as const).find((name) => work[name] > 0);
+  return waiting ?? (queue.firstChunk() ? 'sliver' : 'nothing-eligible');
+}
+
+function blockedBy({ view }: Queue, work: QueuedWork): StallCause | undefined {
+  const { index, state, pressure } = view;
+  const { executeThreshold, contextLimit } = state.options;
+  if (pressure.projected < executeThreshold) return undefined;
+  if (work.deferred > 0) return 'deferred';
+  const { system, overhead, tools, head, pins, summaries, tail } = pressure.parts;
+  const held = index.tokens({ first: Math.min(heldFrom(index, state), index.lastSeq + 1), last: index.lastSeq });
+  const quarantined = sum(state.refusals.filter(isQuarantined), (job) => (job.level === 1 ? index.tokens(job) : 0));
+  const lasting: [StallCause, number][] = [
+    ['system', system + overhead],
+    ['tools', tools],
+    ['head', head],
+    ['pins', pins],
+    ['summaries', summaries],
+    ['holds', Math.min(tail, held * pressure.ratio)],
+    ['quarantined', Math.min(tail, quarantined * pressure.ratio)],
+  ];
+  const canNeverFit = (100 * sum(lasting, ([, tokens]) => tokens)) / contextLimit >= executeThreshold;
+  if (canNeverFit) return lasting.reduce((largest, part) => (part[1] > largest[1] ? part : largest))[0];
+  return work.held > 0 ? 'holds' : undefined;
+}

@@ -1,0 +1,42 @@
+import type { RequestParts } from '../model/errors.js';
+import type { SessionIndex } from '../model/session-index.js';
+import type { SessionState } from '../model/state.js';
+import type { SummaryRecord } from '../model/summary.js';
+
+/** The size of the next request, as the provider would count it. */
+export interface Pressure {
+  tokens: number;
+  /** `tokens` in percent of the context limit. */
+  usage: number;
+  /** The same after the staged summaries are swapped in. */
+  projected: number;
+  /** What `projected` is made of. */
+  parts: RequestParts;
+  /** The provider's tokens for one of ours. */
+  ratio: number;
+}
+
+/** All that the planner reads. But for the index, which is shared, it is small enough to copy to a worker. */
+export interface PlanView {
+  index: SessionIndex;
+  revision: number;
+  state: Pick<SessionState, 'options' | 'topics' | 'pins' | 'holds' | 'refusals' | 'floorMark'>;
+  /** The message whose tool call may still be running. */
+  openCall: number | null;
+  roots: readonly SummaryRecord[];
+  awaitingRewrite: readonly SummaryRecord[];
+  pressure: Pressure;
+  summarizerLimit: number;
+  /** The summarizer is native, and the host has not called `setTools`. */
+  awaitsTools: boolean;
+}
+
+/** All that a plan depends on besides the session. A snapshot keeps it whole. */
+export interface PlanRequest {
+  /** A wrapup's tail, in messages; null for the trigger's own plans. */
+  keep: number | null;
+  usage: number;
+  projected: number;
+  emergencyTailScale: number;
+  liftLivePromptFloor: boolean;
+}

@@ -1,0 +1,58 @@
+import { sum } from '../model/arithmetic.js';
+import { providerTokens } from '../model/calibration.js';
+import type { RequestParts } from '../model/errors.js';
+import type { Layout } from '../model/layout.js';
+import { intersect, type Range, subtract, union } from '../model/range.js';
+import type { SessionIndex } from '../model/session-index.js';
+import type { SessionView } from '../model/state.js';
+import { liveHead, pinnedRanges } from '../plan/heads.js';
+
+export function rawRanges(index: SessionIndex, layout: Layout): Range[] {
+  return union([...subtract([index.all], layout.covers), ...layout.kept]);
+}
+
+export function maskedRanges(layout: Layout): Range[] {
+  return subtract([{ first: 1, last: layout.maskedBefore - 1 }], [...layout.covers, ...layout.kept]);
+}
+
+function withoutOldReasoning(index: SessionIndex, layout: Layout, ranges: readonly Range[]): number {
+  return sum(ranges, (range) => {
+    return index.tokens(range) - index.reasoning({ first: range.first, last: Math.min(range.last, layout.through) });
+  });
+}
+
+function rawTokens(index: SessionIndex, layout: Layout): number {
+  return (
+    withoutOldReasoning(index, layout, rawRanges(index, layout)) -
+    sum(maskedRanges(layout), (range) => index.output(range)) -
+    sum(layout.clips, ({ seq, tokens }) => withoutOldReasoning(index, layout, [{ first: seq, last: seq }]) - tokens)
+  );
+}
+
+function coverTokens(layout: Layout): number {
+  return sum(layout.covers, (cover) => cover.tokens);
+}
+
+/** Our count of the request that a layout gives. It reads no message. */
+export function measure({ index, state }: SessionView, layout: Layout): number {
+  return state.system.tokens + (state.tools?.tokens ?? 0) + coverTokens(layout) + rawTokens(index, layout);
+}
+
+/** The same by part, as the provider would count it. */
+export function measureParts({ index, state, tree }: SessionView, layout: Layout, ephemeral = 0): RequestParts {
+  const headRanges = intersect(liveHead(index, state, tree.roots), layout.kept);
+  const head = withoutOldReasoning(index, layout, headRanges);
+  const pinRanges = subtract(intersect(pinnedRanges(index, state), layout.kept), headRanges);
+  const pins = withoutOldReasoning(index, layout, pinRanges);
+  const scaled = (counted: number): number => Math.round(counted * state.calibration.ratio);
+  return {
+    system: scaled(state.system.tokens),
+    tools: scaled(state.tools?.tokens ?? 0),
+    overhead: providerTokens(state.calibration, 0),
+    head: scaled(head),
+    summaries: scaled(coverTokens(layout)),
+    pins: scaled(pins),
+    tail: scaled(rawTokens(index, layout) - head - pins),
+    ephemeral: scaled(ephemeral),
+  };
+}

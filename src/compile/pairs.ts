@@ -1,0 +1,173 @@
+import { type ArcEnd, ArcPairer } from '../model/arcs.js';
+import type { Source } from '../model/interface.js';
+import { type Block, blocksOf, type Message, type ToolCallBlock, type ToolResultBlock } from '../model/message.js';
+import { NO_RESULT_NOTE, OPENING_NOTE, STRAY_RESULT_NOTE } from './notes.js';
+import { keeping, withBlocks } from './views.js';
+
+export interface Entry {
+  message: Message;
+  source: Source;
+}
+
+export interface Repaired {
+  entries: Entry[];
+  /** How many notes were added. */
+  notes: number;
+}
+
+/** What every provider takes as a call id. */
+const PORTABLE_ID = /^[\w-]{1,40}$/;
+
+const placeOf = ({ seq, block }: Omit<ArcEnd, 'id'>): string => `${seq}.${block}`;
+
+/**
+ * Makes a list of messages valid: every call is answered right after its message, under an id of its own, and
+ * nothing is blank. What it does to a message depends only on what came before, and on the results of its calls.
+ */
+export function repairPairs(entries: readonly Entry[], reusesCallId: (seq: number) => boolean): Repaired {
+  const repairer = new Repairer(entries, reusesCallId);
+  for (const entry of entries) repairer.add(entry);
+  return repairer.finish();
+}
+
+class Repairer {
+  readonly #reusesCallId: (seq: number) => boolean;
+  readonly #bySeq = new Map<number, Entry>();
+  readonly #resultOf = new Map<string, ArcEnd>();
+  readonly #callOf = new Map<string, ArcEnd>();
+  readonly #idOf = new Map<string, string>();
+  readonly #usedIds = new Set<string>();
+  /** Messages that were sent whole, right after their calls. */
+  readonly #done = new Set<number>();
+  readonly #entries: Entry[] = [];
+  #notes = 0;
+
+  constructor(entries: readonly Entry[], reusesCallId: (seq: number) => boolean) {
+    this.#reusesCallId = reusesCallId;
+    const pairer = new ArcPairer();
+    for (const entry of entries) {
+      if (entry.source.kind !== 'message') continue;
+      this.#bySeq.set(entry.source.seq, entry);
+      for (const { call, result } of pairer.read(entry.source.seq, entry.message)) {
+        this.#resultOf.set(placeOf(call), result);
+        this.#callOf.set(placeOf(result), call);
+      }
+    }
+  }
+
+  add(entry: Entry): void {
+    const { message, source } = entry;
+    if (source.kind !== 'message') return void this.#entries.push(entry);
+    const { seq } = source;
+    if (this.#done.has(seq)) return;
+    const calls: string[] = [];
+    const blocks = blocksOf(message.content).flatMap((block, at): Block[] => {
+      const place = placeOf({ seq, block: at });
+      if (block.type === 'tool_result') return this.#resultInPlace(block, place, message);
+      if (block.type !== 'tool_call') return [block];
+      calls.push(place);
+      const id = this.#nameCall(block, seq, at);
+      return [id === block.id ? block : { ...block, id }];
+    });
+    this.#push(asUserIfText(rebuilt(message, blocks)), source);
+    this.#answer(seq, calls);
+  }
+
+  finish(): Repaired {
+    const opening = this.#entries.findIndex(({ message }) => message.role !== 'system');
+    if (this.#entries[opening]?.message.role === 'assistant') {
+      this.#entries.splice(opening, 0, this.#note({ role: 'user', content: OPENING_NOTE, synthetic: true }));
+    }
+    return { entries: this.#entries, notes: this.#notes };
+  }
+
+  /** A paired result moves to its call, unless the provider's own tool gave it. A stray one becomes text. */
+  #resultInPlace(block: ToolResultBlock, place: string, { role }: Message): Block[] {
+    if (this.#callOf.has(place)) return role === 'assistant' ? [this.#renamed(block, place)] : [];
+    this.#notes++;
+    const content = blocksOf(block.content).filter(
+      ({ type }) => type === 'text' || (type === 'media' && role !== 'assistant'),
+    );
+    return [{ type: 'text', text: STRAY_RESULT_NOTE }, ...content];
+  }
+
+  #answer(callSeq: number, calls: readonly string[]): void {
+    const results = calls.flatMap((place) => this.#resultOf.get(place) ?? []);
+    const unanswered = calls.filter((place) => !this.#resultOf.has(place));
+    const bySeq = new Map<number, Set<number>>();
+    for (const { seq, block } of results.toSorted((a, b) => a.seq - b.seq)) {
+      bySeq.set(seq, (bySeq.get(seq) ?? new Set<number>()).add(block));
+    }
+    for (const [seq, places] of bySeq) {
+      const { message, source } = this.#bySeq.get(seq)!;
+      if (message.role === 'assistant') continue;
+      const all = blocksOf(message.content);
+      const answers = all.flatMap((block, at) =>
+        block.type === 'tool_result' && places.has(at) ? [this.#renamed(block, placeOf({ seq, block: at }))] : [],
+      );
+      const rest = all.slice(answers.length);
+      const staysWhole =
+        rest.length === 0 ||
+        (message.role === 'user' &&
+          seq === callSeq + 1 &&
+          answers.length === calls.length &&
+          rest.every(({ type }) => type !== 'tool_result'));
+      if (staysWhole) this.#done.add(seq);
+      const { id: _, ...part } = message;
+      this.#push(
+        staysWhole ? rebuilt(message, [...answers, ...rest]) : withBlocks({ ...part, role: 'tool' }, answers),
+        source,
+      );
+    }
+    for (const place of unanswered) {
+      const result: Block = {
+        type: 'tool_result',
+        callId: this.#idOf.get(place)!,
+        content: NO_RESULT_NOTE,
+        isError: true,
+      };
+      this.#entries.push(this.#note({ role: 'tool', content: [result] }));
+    }
+  }
+
+  /** A new id depends on the call's seq alone, so it is the same in every request. */
+  #nameCall({ id }: ToolCallBlock, seq: number, at: number): string {
+    const stem = id.replace(/[^\w-]/g, '_').slice(0, 20);
+    let name = PORTABLE_ID.test(id) && !this.#reusesCallId(seq) ? id : `${stem}_${seq}_${at}`;
+    for (let clash = 0; this.#usedIds.has(name); clash++) name = `${stem}_${seq}_${at}_${clash}`;
+    this.#usedIds.add(name);
+    this.#idOf.set(placeOf({ seq, block: at }), name);
+    return name;
+  }
+
+  #renamed(block: ToolResultBlock, place: string): ToolResultBlock {
+    const callId = this.#idOf.get(placeOf(this.#callOf.get(place)!))!;
+    return callId === block.callId ? block : { ...block, callId };
+  }
+
+  /** Providers refuse blank text, and a turn that holds reasoning alone. */
+  #push(message: Message, source: Source): void {
+    const said = keeping(message, (block) => block.type !== 'text' || /\S/.test(block.text));
+    if (blocksOf(said.content).some(({ type }) => type !== 'reasoning')) this.#entries.push({ message: said, source });
+  }
+
+  #note(message: Message): Entry {
+    this.#notes++;
+    return { message, source: { kind: 'repair' } };
+  }
+}
+
+/** Returns the message itself where the blocks are its own. */
+function rebuilt(message: Message, blocks: Block[]): Message {
+  const { content } = message;
+  const isSame =
+    typeof content === 'string' ||
+    (content.length === blocks.length && content.every((block, at) => block === blocks[at]));
+  return isSame ? message : withBlocks(message, blocks);
+}
+
+/** What is left of a tool message answers no call. Only a format's own blocks, such as approvals, keep the role. */
+function asUserIfText(message: Message): Message {
+  const isText = message.role === 'tool' && blocksOf(message.content).some(({ type }) => type !== 'opaque');
+  return isText ? { ...message, role: 'user', synthetic: true } : message;
+}

@@ -1,0 +1,116 @@
+import { clamp, sum } from '../model/arithmetic.js';
+import type { Clip, Cover, Layout } from '../model/layout.js';
+import { bySeq, type Range, subtract, union } from '../model/range.js';
+import type { SessionView } from '../model/state.js';
+import type { Texts } from '../model/texts.js';
+import type { Counter } from '../model/tokenizer.js';
+import { weigh } from '../model/weigh.js';
+import { tailBudget, tailStart } from '../plan/boundary.js';
+import { WRAPPER_TOKENS } from '../plan/budgets.js';
+import { liveHead, pinnedRanges } from '../plan/heads.js';
+import { measure } from './measure.js';
+import { escapeTags } from '../model/quote.js';
+import { HISTORY_SHARE, pressureOf } from './swap.js';
+import { clipped, withoutReasoning } from './views.js';
+
+export interface Improviser {
+  count: Counter;
+  /** An extractive summary of a range, within `tokens`. */
+  extract(range: Range, tokens: number): string;
+}
+
+/** A recovered request leaves room to grow, or every next one would have to recover too. */
+const COMFORT = 0.7;
+const STAND_IN_SHARE = 0.08;
+const STAND_IN_TOKENS = { least: 64, most: 4_000 };
+const CLIP_SHARE = 0.5;
+
+/** Stand-ins are made on the host's thread, so they read this many windows at most. Older history gets a marker. */
+const STAND_IN_WINDOWS = 4;
+
+/** A layout that fits `budget`, in our tokens, or the smallest one there is. `base` is what a swap gave. */
+export function recover(
+  session: SessionView,
+  base: Layout,
+  budget: number,
+  texts: Texts,
+  improviser: Improviser,
+): Layout {
+  const { index, state } = session;
+  const room = budget - state.system.tokens - (state.tools?.tokens ?? 0);
+  const size = (layout: Layout): number => measure(session, layout);
+  const tail = Math.min(tailBudget({ state, pressure: pressureOf(session) }, 100), 0.4 * room);
+  const folds = [1, 0.5, 0.25, 0].map((scale) => fold(session, base, tailStart(index, tail * scale), room));
+  const tightest = folds.at(-1)!;
+  const clips = size(tightest) > budget ? clipNewest(session, tightest, budget, texts, improviser.count) : [];
+  const candidates = [base, ...folds, fold(session, base, tailStart(index, 0), 0)].map((layout) => ({
+    ...layout,
+    clips,
+  }));
+  const chosen =
+    candidates.slice(0, -1).find((layout) => size(layout) <= budget - (1 - COMFORT) * room) ??
+    candidates.find((layout) => size(layout) <= budget);
+  return chosen ? withStandIns(chosen, improviser) : candidates.at(-1)!;
+}
+
+/** Covers all before `tail`. A stand-in has no text yet, only the size that it may take. */
+function fold(session: SessionView, base: Layout, tail: number, room: number): Layout {
+  const { index, state, tree } = session;
+  const staysRaw = [...pinnedRanges(index, state), ...liveHead(index, state, tree.roots)];
+  const backlog = subtract([{ first: 1, last: tail - 1 }], [...base.covers, ...staysRaw]);
+  const reach = STAND_IN_WINDOWS * state.options.contextLimit + index.tokens({ first: tail, last: index.lastSeq });
+  const readable = subtract(backlog, [{ first: 1, last: tailStart(index, reach) - 1 }]);
+  const allowance = clamp(STAND_IN_SHARE * room, 0, STAND_IN_TOKENS.most);
+  const total = sum(readable, (range) => index.tokens(range));
+  const standIns = readable.flatMap((range): Cover[] => {
+    const tokens = Math.floor(Math.min((allowance * index.tokens(range)) / total, index.tokens(range) / 2));
+    return tokens >= STAND_IN_TOKENS.least
+      ? [{ ...range, kind: 'stand-in', text: '', tokens: tokens + WRAPPER_TOKENS }]
+      : [];
+  });
+  const summaries = newestWithin(base.covers, HISTORY_SHARE * room);
+  const markers = union([
+    ...subtract(backlog, standIns),
+    ...base.covers.slice(0, base.covers.length - summaries.length),
+  ])
+    .filter((range) => index.tokens(range) > WRAPPER_TOKENS)
+    .map((range): Cover => ({ ...range, kind: 'marker', tokens: WRAPPER_TOKENS }));
+  return { ...base, covers: [...markers, ...summaries, ...standIns].sort(bySeq) };
+}
+
+function newestWithin(covers: readonly Cover[], tokens: number): Cover[] {
+  let left = tokens;
+  return covers.slice(covers.findLastIndex((cover) => (left -= cover.tokens) < 0) + 1);
+}
+
+function withStandIns(layout: Layout, improviser: Improviser): Layout {
+  const covers = layout.covers.map((cover) => {
+    if (cover.kind !== 'stand-in') return cover;
+    const text = improviser.extract(cover, cover.tokens - WRAPPER_TOKENS);
+    return { ...cover, text, tokens: improviser.count(escapeTags(text)) + WRAPPER_TOKENS };
+  });
+  return { ...layout, covers };
+}
+
+/** Shares half of the free room among the newest exchange's results. Those within their share stay whole. */
+function clipNewest(session: SessionView, layout: Layout, budget: number, texts: Texts, count: Counter): Clip[] {
+  const { index } = session;
+  const outputOf = (seq: number): number => index.output({ first: seq, last: seq });
+  const newest = { first: Math.max(tailStart(index, 0), layout.maskedBefore), last: index.lastSeq };
+  const bulky = subtract([newest], [...layout.covers, ...layout.kept])
+    .flatMap((range) => [...texts.messages(range)])
+    .filter(({ seq }) => outputOf(seq) > 0)
+    .sort((a, b) => outputOf(a.seq) - outputOf(b.seq));
+  let room = CLIP_SHARE * Math.max(0, budget - measure(session, layout) + sum(bulky, ({ seq }) => outputOf(seq)));
+  return bulky.flatMap(({ seq, ...message }, nth) => {
+    const share = room / (bulky.length - nth);
+    room -= Math.min(share, outputOf(seq));
+    if (outputOf(seq) <= share) return [];
+    const sizeAt = (characters: number): number =>
+      weigh(clipped(withoutReasoning(message), seq, characters), count).tokens;
+    const most = sizeAt(0) + share;
+    let characters = Math.floor(4 * share);
+    while (characters > 0 && sizeAt(characters) > most) characters = Math.floor(characters * 0.7);
+    return [{ seq, characters, tokens: sizeAt(characters) }];
+  });
+}

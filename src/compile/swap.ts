@@ -1,0 +1,99 @@
+import { countedBudget, providerTokens } from '../model/calibration.js';
+import type { SwapReason } from '../model/events.js';
+import { isDegraded, type Layout } from '../model/layout.js';
+import { intersect, type Range, subtract, union } from '../model/range.js';
+import type { SessionView } from '../model/state.js';
+import { tailBudget, tailStart } from '../plan/boundary.js';
+import { historyTokens, thresholdTokens } from '../plan/budgets.js';
+import { liveHead, pinnedRanges } from '../plan/heads.js';
+import type { Pressure } from '../plan/view.js';
+import { maskedRanges, measure, measureParts } from './measure.js';
+import { chooseSummaries } from './resolution.js';
+
+/** A swap rewrites the whole cache, so under the limit it waits until it frees this share of the request. */
+const WORTH_A_SWAP = 0.15;
+
+/** The most of a request's budget that summaries take, where the budget is far below the context limit. */
+export const HISTORY_SHARE = 0.25;
+
+function keptRanges({ index, state, tree }: SessionView): Range[] {
+  const prompt = index.livePrompt;
+  return union([
+    ...pinnedRanges(index, state),
+    ...liveHead(index, state, tree.roots),
+    ...(prompt === null ? [] : [{ first: prompt, last: prompt }]),
+  ]);
+}
+
+/** The stored layout with the staged summaries brought in. */
+function stagedLayout(session: SessionView, budget: number): Layout {
+  const { options, calibration, layout } = session.state;
+  const history = Math.min(historyTokens(options), HISTORY_SHARE * budget) / calibration.ratio;
+  return { ...layout, covers: chooseSummaries(session, history), kept: keptRanges(session), clips: [] };
+}
+
+/** The layout that a swap would store now. */
+export function swappedLayout(session: SessionView, budget: number): Layout {
+  const { index, state } = session;
+  const pressure = pressureOf(session);
+  const tail = tailStart(index, tailBudget({ state, pressure }, pressure.usage));
+  const maskedBefore = Math.max(state.layout.maskedBefore, tail);
+  return { ...stagedLayout(session, budget), maskedBefore, through: index.lastSeq };
+}
+
+export function pressureOf(session: SessionView): Pressure {
+  const { options, calibration, layout } = session.state;
+  const staged = stagedLayout(session, options.contextLimit);
+  const projected = providerTokens(calibration, measure(session, staged));
+  const tokens = isOutdated(session) ? projected : providerTokens(calibration, measure(session, layout));
+  return {
+    tokens,
+    usage: (100 * tokens) / options.contextLimit,
+    projected: (100 * projected) / options.contextLimit,
+    parts: measureParts(session, staged),
+    ratio: calibration.ratio,
+  };
+}
+
+/** Whether the stored layout shows something that is no longer so, or hides something that must be raw. */
+function isOutdated(session: SessionView): boolean {
+  const { index, tree, state } = session;
+  const { covers, kept, clips } = state.layout;
+  if (state.shownChanged) return true;
+  if (covers.some((cover) => cover.kind === 'summary' && tree.get(cover.id)?.revision !== cover.revision)) return true;
+  const newlyKept = subtract(keptRanges(session), kept);
+  const hidden = [...covers, ...clips.map(({ seq }) => ({ first: seq, last: seq }))];
+  return (
+    intersect(newlyKept, hidden).some((range) => index.liveCount(range) > 0) ||
+    intersect(newlyKept, maskedRanges(state.layout)).some((range) => index.output(range) > 0)
+  );
+}
+
+export interface Occasion {
+  now: number;
+  flush: boolean;
+  /** In the provider's tokens. */
+  budget: number;
+}
+
+/** Why the next request should use `next`, or nothing if it should extend the last one. */
+export function swapReason(
+  session: SessionView,
+  next: Layout,
+  { now, flush, budget }: Occasion,
+): SwapReason | undefined {
+  const { layout, sent, options, calibration } = session.state;
+  if (isOutdated(session)) return 'changed';
+  const [size, nextSize] = [measure(session, layout), measure(session, next)];
+  const threshold = countedBudget(calibration, thresholdTokens(options));
+  if (isDegraded(layout)) {
+    const fits = nextSize <= Math.min(countedBudget(calibration, budget), flush ? Infinity : Math.max(threshold, size));
+    return fits ? 'restored' : undefined;
+  }
+  const bringsSummaries = JSON.stringify(next.covers) !== JSON.stringify(layout.covers);
+  const freesByMasking = measure(session, { ...layout, maskedBefore: next.maskedBefore }) < size;
+  if (flush && (bringsSummaries || freesByMasking)) return 'flush';
+  if (size >= threshold && size - nextSize >= WORTH_A_SWAP * size) return 'threshold';
+  const hasExpired = sent !== null && options.cacheTtlMs !== null && now - sent.time >= options.cacheTtlMs;
+  return hasExpired && bringsSummaries ? 'cache-expired' : undefined;
+}

@@ -1,0 +1,75 @@
+import { type Block, blocksOf, type StoredMessage } from '../model/message.js';
+import { escapeTags, tag } from '../model/quote.js';
+import type { Passage } from '../model/summarizer.js';
+import { attachedText } from '../model/weigh.js';
+
+/** What the tags around one passage cost. */
+export const PASSAGE_FRAME_TOKENS = 16;
+
+const SHOWN_OF_OPAQUE = 2_000;
+
+/** Flattens messages to text. Reasoning is left out, and media is named, never encoded. */
+export function passagesOf(messages: Iterable<StoredMessage>): Passage[] {
+  const passages: Passage[] = [];
+  for (const { seq, role, synthetic, content } of messages) {
+    const kind = role === 'tool' || (role === 'user' && synthetic) ? 'notice' : role;
+    for (const block of blocksOf(content)) {
+      if (block.type === 'tool_call') {
+        passages.push({ kind: block.type, seq, id: block.id, name: block.name, text: JSON.stringify(block.input) });
+      } else if (block.type === 'tool_result') {
+        passages.push({
+          kind: block.type,
+          seq,
+          id: block.callId,
+          isError: block.isError ?? false,
+          text: flatten(block),
+        });
+      } else {
+        const text = flatten(block);
+        if (/\S/.test(text)) passages.push({ kind, seq, text });
+      }
+    }
+  }
+  return passages;
+}
+
+function flatten(block: Block): string {
+  switch (block.type) {
+    case 'text':
+      return block.text;
+    case 'tool_result':
+      return blocksOf(block.content).map(flatten).join('\n');
+    case 'tool_call':
+      return `${block.name} ${JSON.stringify(block.input)}`;
+    case 'media':
+      return attachedText(block) ?? `[${block.mediaType}, not shown]`;
+    case 'opaque': {
+      // A long one is mostly encrypted or encoded, and means nothing to a reader.
+      const json = JSON.stringify(block.value);
+      return json.length <= SHOWN_OF_OPAQUE ? `[${block.format} block] ${json}` : `[${block.format} block, not shown]`;
+    }
+    case 'reasoning':
+      return '';
+  }
+}
+
+/** Passages as data that cannot speak for itself. */
+export function quotePassages(is: 'context' | 'source', passages: readonly Passage[]): string {
+  const entries = passages.map((passage) => tag('entry', attributesOf(passage), escapeTags(passage.text)));
+  return tag('history', { is }, entries.join('\n'));
+}
+
+function attributesOf(passage: Passage): Record<string, string | number> {
+  const { seq, kind } = passage;
+  if (kind === 'summary') return { seq: `${seq}-${passage.last}`, kind };
+  if (kind === 'tool_call') return { seq, kind, name: passage.name };
+  return kind === 'tool_result' && passage.isError ? { seq, kind: 'tool_error' } : { seq, kind };
+}
+
+/** A sliver's own words, in place of a summary. */
+export function copyOf(passages: readonly Passage[]): string {
+  const lines = passages.map((passage) => {
+    return `#${passage.seq} ${passage.kind === 'tool_call' ? `called ${passage.name}` : passage.kind}: ${passage.text}`;
+  });
+  return lines.join('\n') || '(no text)';
+}

@@ -1,0 +1,55 @@
+import { sum } from '../model/arithmetic.js';
+import { escapeTags } from '../model/quote.js';
+import type { Passage, SummaryAnswer, SummaryRequest } from '../model/summarizer.js';
+import { accept } from './accept.js';
+import { type CountAll, splitIntoParts } from './parts.js';
+import { type Brief, requestOf } from './request.js';
+
+export interface Writer {
+  /** One call of one summarizer. It throws a `SummaryFailure`. */
+  ask(request: SummaryRequest): Promise<SummaryAnswer>;
+  countAll: CountAll;
+}
+
+export interface Written {
+  text: string;
+  tokens: number;
+  model: string | undefined;
+}
+
+/** Writes a brief's summary, in one call or in parts. Throws a `SummaryFailure` unless every answer is accepted. */
+export function writeSummary(brief: Brief, writer: Writer): Promise<Written> {
+  return brief.whole ? answer(brief.whole, brief, writer) : writeInParts(brief.source, brief, writer);
+}
+
+async function answer(request: SummaryRequest, { sourceTokens }: Brief, writer: Writer): Promise<Written> {
+  const { targetTokens } = request;
+  const given = await writer.ask(request);
+  const [tokens = 0] = await writer.countAll([escapeTags(given.text)]);
+  accept(given, { tokens, sourceTokens, targetTokens });
+  return { text: given.text, tokens, model: given.model };
+}
+
+/** Summarizes each part, and then their summaries in turn, until what is left is within the target. */
+async function writeInParts(source: Passage[], brief: Brief, writer: Writer): Promise<Written> {
+  const { session, kind, first, last, targetTokens } = brief;
+  const parts = await splitIntoParts(source, brief.room, writer.countAll);
+  const heading = { session, kind, first, last, targetTokens };
+  if (parts.length <= 1) return answer(requestOf(heading, source), brief, writer);
+  const answers: (Written & { passage: Passage })[] = [];
+  for (const [at, { passages }] of parts.entries()) {
+    const request = requestOf({ ...heading, part: { index: at + 1, count: parts.length } }, passages);
+    const written = await answer(request, brief, writer);
+    const end = passages.at(-1)!;
+    const range = { seq: passages[0]!.seq, last: end.kind === 'summary' ? end.last : end.seq };
+    answers.push({ ...written, passage: { kind: 'summary', ...range, text: written.text } });
+  }
+  const tokens = sum(answers, (written) => written.tokens + 1);
+  if (tokens > targetTokens)
+    return writeInParts(
+      answers.map(({ passage }) => passage),
+      brief,
+      writer,
+    );
+  return { text: answers.map(({ text }) => text).join('\n\n'), tokens, model: answers[0]!.model };
+}

@@ -1,0 +1,37 @@
+import type { Change } from '../model/change.js';
+import type { Databases, SessionKey } from './databases.js';
+import { patchedPages } from './pages.js';
+
+/**
+ * The one function that changes a session. It returns the writes, to be run under a check of the revision. All is
+ * encoded beforehand, because LMDB commits the earlier writes of a batch in which something throws.
+ */
+export function writesOf(db: Databases, key: SessionKey, change: Change): () => void {
+  const header = JSON.stringify(change.header);
+  const state = Object.entries(change.state ?? {}).map(([field, value]) => [field, JSON.stringify(value)] as const);
+  const pages = patchedPages(db, key, change.rows ?? [], change.header.lastSeq);
+  const summaries = (change.summaries ?? []).map(({ record, text }) => ({
+    id: record.id,
+    record: JSON.stringify(record),
+    text: text === undefined ? undefined : JSON.stringify(text),
+  }));
+  return () => {
+    void db.headers.put(key, header, change.header.revision);
+    for (const [field, value] of state) void db.state.put([key, field], value);
+    for (const [page, bytes] of pages) void db.pages.put([key, page], bytes);
+    for (const { seq, json } of change.bodies ?? []) {
+      void (json === null ? db.bodies.remove([key, seq]) : db.bodies.put([key, seq], json));
+    }
+    for (const { key: name, seq } of change.names ?? []) {
+      void (seq === null ? db.names.remove([key, name]) : db.names.put([key, name], String(seq)));
+    }
+    for (const { id } of change.withdrawn ?? []) {
+      void db.summaries.remove([key, id]);
+      void db.summaryTexts.remove([key, id]);
+    }
+    for (const { id, record, text } of summaries) {
+      void db.summaries.put([key, id], record);
+      if (text !== undefined) void db.summaryTexts.put([key, id], text);
+    }
+  };
+}

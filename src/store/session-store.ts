@@ -1,0 +1,105 @@
+import type { Change, SessionHeader } from '../model/change.js';
+import type { HistorianEvent } from '../model/events.js';
+import type { StoredMessage } from '../model/message.js';
+import type { Range } from '../model/range.js';
+import type { Row } from '../model/row.js';
+import { NEW_STATE, type SessionState } from '../model/state.js';
+import type { SummaryRecord } from '../model/summary.js';
+import type { Texts } from '../model/texts.js';
+import { writesOf } from './apply.js';
+import { type Databases, entriesOf, type SessionKey, written } from './databases.js';
+import { readRows } from './pages.js';
+
+/** The journal keeps at least this many of a session's newest events. */
+const JOURNAL_EVENTS = 5_000;
+
+/** One session's part of a store. Reads between two awaits see one snapshot of it. */
+export class SessionStore implements Texts {
+  readonly key: SessionKey;
+  readonly #db: Databases;
+
+  constructor(db: Databases, key: SessionKey) {
+    this.#db = db;
+    this.key = key;
+  }
+
+  /** Moves reads on to the newest commit of any process. Gives nothing if the session was deleted. */
+  latestRevision(): number | undefined {
+    this.#db.root.resetReadTxn();
+    return this.#db.headers.getEntry(this.key)?.version;
+  }
+
+  header(): SessionHeader {
+    return JSON.parse(this.#db.headers.get(this.key)!) as SessionHeader;
+  }
+
+  state(): SessionState {
+    const fields = this.#db.state.getRange(entriesOf(this.key)).map(({ key, value }) => [key[1], JSON.parse(value)]);
+    return { ...NEW_STATE, ...(Object.fromEntries(fields) as Partial<SessionState>) };
+  }
+
+  rows({ first, last }: Range): Iterable<Row> {
+    return readRows(this.#db, this.key, first, last);
+  }
+
+  *messages({ first, last }: Range): Generator<StoredMessage> {
+    for (const { key, value } of this.#db.bodies.getRange({ start: [this.key, first], end: [this.key, last + 1] })) {
+      const message = JSON.parse(value) as StoredMessage;
+      message.seq = key[1];
+      yield message;
+    }
+  }
+
+  seqNamed(name: string): number | undefined {
+    const seq = this.#db.names.get([this.key, name]);
+    return seq === undefined ? undefined : Number(seq);
+  }
+
+  summaries(): SummaryRecord[] {
+    return Array.from(
+      this.#db.summaries.getRange(entriesOf(this.key)),
+      ({ value }) => JSON.parse(value) as SummaryRecord,
+    );
+  }
+
+  summary(id: string): string {
+    return JSON.parse(this.#db.summaryTexts.get([this.key, id])!) as string;
+  }
+
+  /** Applies a change, unless the session has left the revision before it. With `durably`, it waits for the disk. */
+  async apply(change: Change, { durably }: { durably: boolean }): Promise<boolean> {
+    const writes = writesOf(this.#db, this.key, change);
+    const commit: Promise<boolean> & { flushed?: Promise<unknown> } = this.#db.headers.ifVersion(
+      this.key,
+      change.header.revision - 1,
+      writes,
+    );
+    const isApplied = await written(commit);
+    if (isApplied && durably) await written(commit.flushed ?? this.#db.root.flushed);
+    return isApplied;
+  }
+
+  lastEventNumber(): number {
+    const [newest] = this.#db.journal.getKeys({ start: [this.key + 1], end: [this.key], reverse: true, limit: 1 });
+    return newest?.[1] ?? 0;
+  }
+
+  events(after: number): HistorianEvent[] {
+    const batches = this.#db.journal.getRange({ start: [this.key, after + 1], end: [this.key + 1] });
+    return [...batches].flatMap(({ value }) => JSON.parse(value) as HistorianEvent[]).filter(({ n }) => n > after);
+  }
+
+  /** The journal is no part of a revision. Where another process has taken their numbers, events get later ones. */
+  record(events: readonly HistorianEvent[]): Promise<void> {
+    const { root, headers, journal } = this.#db;
+    const write = root.childTransaction(() => {
+      if (!headers.doesExist(this.key)) return;
+      const first = Math.max(events[0]!.n, this.lastEventNumber() + 1);
+      const last = first + events.length - 1;
+      journal.putSync([this.key, last], JSON.stringify(events.map((event, at) => ({ ...event, n: first + at }))));
+      const expired = journal.getKeys({ start: [this.key], end: [this.key, last - JOURNAL_EVENTS] });
+      for (const key of Array.from(expired)) journal.removeSync(key);
+    });
+    return written(write);
+  }
+}

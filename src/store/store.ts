@@ -1,0 +1,42 @@
+import type { Change } from '../model/change.js';
+import { keyOf } from '../model/digest.js';
+import { writesOf } from './apply.js';
+import { type Databases, openDatabases, written } from './databases.js';
+import { SessionStore } from './session-store.js';
+
+/** A folder of sessions. Several processes may have it open. */
+export class Store {
+  readonly #db: Databases;
+
+  constructor(path: string) {
+    this.#db = openDatabases(path);
+  }
+
+  find(id: string): SessionStore | undefined {
+    this.#db.root.resetReadTxn();
+    const key = this.#db.sessionKeys.get(keyOf('session', id));
+    return key === undefined ? undefined : new SessionStore(this.#db, Number(key));
+  }
+
+  /** Applies a session's first change. Gives false if there is a session of its id already. */
+  async create(change: Change): Promise<boolean> {
+    const { root, meta, sessionKeys } = this.#db;
+    const name = keyOf('session', change.header.id);
+    const isCreated = await written(
+      root.childTransaction(() => {
+        if (sessionKeys.doesExist(name)) return false;
+        const key = Number(meta.get('lastSessionKey') ?? 0) + 1;
+        meta.putSync('lastSessionKey', String(key));
+        sessionKeys.putSync(name, String(key));
+        writesOf(this.#db, key, change)();
+        return true;
+      }),
+    );
+    await written(root.flushed);
+    return isCreated;
+  }
+
+  close(): Promise<void> {
+    return this.#db.root.close();
+  }
+}

@@ -1,0 +1,52 @@
+import { HistorianError } from '../model/errors.js';
+import { Arrival, weighAll } from './arrival.js';
+import type { Draft } from './draft.js';
+import type { Pool } from './pool.js';
+import { splitOpening, systemText, withSystem } from './system.js';
+
+export function idConflict({ id, field }: Arrival, other: string): HistorianError {
+  const problem = `the id ${JSON.stringify(id)} belongs to ${other}, whose content differs; use edit, or another id`;
+  return new HistorianError('id-conflict', `${field}.id: ${problem}`, { field: `${field}.id` });
+}
+
+/** Adds messages to a draft, and returns their seqs. */
+export async function append(draft: Draft, arrivals: readonly Arrival[], pool: Pool): Promise<number[]> {
+  return appendHistory(draft, await withoutOpening(draft, arrivals, pool), pool);
+}
+
+/** System messages that open a history join the system text. Given again with a later batch, they add nothing. */
+async function withoutOpening(draft: Draft, arrivals: readonly Arrival[], pool: Pool): Promise<readonly Arrival[]> {
+  if (arrivals[0]?.role !== 'system') return arrivals;
+  const [opening, rest] = splitOpening(arrivals);
+  const { text, tokens } = draft.state.system;
+  if (systemText(opening) === text) return rest;
+  if (draft.lastSeq > 0) return arrivals;
+  const earlier = text === '' ? [] : [new Arrival({ role: 'system', content: text, tokens }, 'system')];
+  draft.set(await withSystem(draft.state, [...earlier, ...opening], pool));
+  return rest;
+}
+
+/** A message whose id is live adds nothing, and gives the seq that it has. */
+export async function appendHistory(draft: Draft, arrivals: readonly Arrival[], pool: Pool): Promise<number[]> {
+  const fresh: Arrival[] = [];
+  const inBatch = new Map<string, { seq: number; arrival: Arrival }>();
+  const seqs = arrivals.map((arrival) => {
+    const { id, digest } = arrival;
+    const seq = draft.lastSeq + fresh.length + 1;
+    if (id !== undefined) {
+      const twin = inBatch.get(id);
+      if (twin && twin.arrival.digest.join() !== digest.join()) throw idConflict(arrival, twin.arrival.field);
+      if (twin) return twin.seq;
+      const stored = draft.seqOf(id);
+      if (stored !== undefined && !draft.session.index.hasDigest(stored, digest))
+        throw idConflict(arrival, `seq ${stored}`);
+      if (stored !== undefined) return stored;
+      inBatch.set(id, { seq, arrival });
+    }
+    fresh.push(arrival);
+    return seq;
+  });
+  await weighAll(fresh, pool);
+  draft.append(fresh);
+  return seqs;
+}

@@ -1,0 +1,60 @@
+import { isPrompt } from '../model/arcs.js';
+import { check } from '../model/check.js';
+import { digestOf } from '../model/digest.js';
+import { blocksOf, type Message, type StoredMessage } from '../model/message.js';
+import { checkMessage } from '../model/message-schema.js';
+import { ARGUMENTS } from '../model/option-schemas.js';
+import { type Digest, Flag, type Weight } from '../model/row.js';
+import { roughCount, weigh } from '../model/weigh.js';
+import type { Pool } from './pool.js';
+
+/** A host's message, checked and copied at the call, so that the host may go on to change its own. */
+export class Arrival {
+  readonly field: string;
+  readonly json: string;
+  readonly digest: Digest;
+  readonly id: string | undefined;
+  readonly role: Message['role'];
+  /** Set by `weighAll`. */
+  weight: Weight | undefined;
+  #message: Message | undefined;
+
+  constructor(value: unknown, field: string) {
+    checkMessage(value, field);
+    // A message that was read back may be given again. Its old seq is not part of it.
+    const { seq: _, ...message } = value as StoredMessage;
+    this.field = field;
+    this.json = JSON.stringify(message);
+    this.digest = digestOf(message);
+    this.id = message.id;
+    this.role = message.role;
+  }
+
+  get message(): Message {
+    return (this.#message ??= JSON.parse(this.json) as Message);
+  }
+
+  get flags(): number {
+    const holdsTools = blocksOf(this.message.content).some(
+      ({ type }) => type === 'tool_call' || type === 'tool_result',
+    );
+    return (isPrompt(this.message) ? Flag.prompt : 0) | (holdsTools ? Flag.tool : 0);
+  }
+}
+
+export function arrivalsOf(messages: unknown, field = 'messages'): Arrival[] {
+  return check(ARGUMENTS.list, messages, field).map((message, at) => new Arrival(message, `${field}[${at}]`));
+}
+
+/** Counts each message once. Those that carry the host's count need no tokenizer. */
+export async function weighAll(arrivals: readonly Arrival[], pool: Pool): Promise<void> {
+  const uncounted: Arrival[] = [];
+  for (const arrival of arrivals) {
+    if (arrival.weight) continue;
+    if (arrival.message.tokens === undefined) uncounted.push(arrival);
+    else arrival.weight = weigh(arrival.message, roughCount);
+  }
+  if (uncounted.length === 0) return;
+  const weights = await pool.weigh(uncounted.map(({ json }) => json));
+  for (const [at, arrival] of uncounted.entries()) arrival.weight = weights[at];
+}

@@ -1,0 +1,191 @@
+import { type Actor, createActor, fromPromise } from 'xstate';
+import { cycleMachine } from '../../machines/cycle.js';
+import { SLOW_RETRY_MS } from '../../machines/patience.js';
+import { HistorianError, messageOf } from '../model/errors.js';
+import type { CycleState, StallCause } from '../model/events.js';
+import type { WrapupResult } from '../model/interface.js';
+import type { Snapshot } from '../plan/snapshot.js';
+import { type Answer, rangeOf, Runner, type RunnerParts } from './runner.js';
+
+/** A slow retry must not keep a process alive that has nothing else to do. */
+const CLOCK = {
+  setTimeout: (callback: () => void, ms: number): NodeJS.Timeout =>
+    ms >= SLOW_RETRY_MS ? setTimeout(callback, ms).unref() : setTimeout(callback, ms),
+  clearTimeout,
+};
+
+/** The longest that a wait for another process's lease goes without looking again. It keeps the process alive. */
+const LEASE_WAIT_MS = 1_000;
+
+export function closed(): HistorianError {
+  return new HistorianError('closed', 'this historian is closed; call openHistorian again');
+}
+
+interface Wrapup {
+  keep: number;
+  published: number;
+}
+
+/** One session's actor, with its effects provided. */
+export class Cycle {
+  readonly #parts: RunnerParts;
+  readonly #actor: Actor<typeof cycleMachine>;
+  readonly #wrapups = new Set<Wrapup>();
+  #announced: CycleState = 'idle';
+  #freeSlot: (() => void) | undefined;
+  #waiters: (() => void)[] = [];
+  #isStopped = false;
+
+  constructor(parts: RunnerParts) {
+    this.#parts = parts;
+    this.#actor = createActor(this.#provided(), { clock: CLOCK });
+    this.#actor.subscribe(() => this.#wake());
+    this.#actor.start();
+  }
+
+  get state(): CycleState {
+    return this.#actor.getSnapshot().value;
+  }
+
+  get stall(): StallCause | null {
+    return this.#actor.getSnapshot().context.stall;
+  }
+
+  /** Nothing is running, and nothing will until the session changes. */
+  get isDormant(): boolean {
+    const awaitsRetry = this.state === 'stalled' && this.#actor.getSnapshot().context.patience.barrenPasses > 0;
+    return this.#isAtRest && !awaitsRetry && this.#wrapups.size === 0 && !this.#parts.lease.isWatching;
+  }
+
+  get #isAtRest(): boolean {
+    return this.state === 'idle' || this.state === 'stalled';
+  }
+
+  changed(): void {
+    if (!this.#isStopped) this.#actor.send({ type: 'changed' });
+  }
+
+  async settled(): Promise<void> {
+    const { session } = this.#parts;
+    while (!this.#isStopped && (session.isBusy || !this.#isAtRest)) {
+      await (session.isBusy ? session.turnsTaken() : this.#nextMove());
+    }
+  }
+
+  async wrapup(keep: number): Promise<WrapupResult> {
+    const { session, planner, lease } = this.#parts;
+    const wrapup = { keep, published: 0 };
+    try {
+      await session.turn(() => {
+        this.#wrapups.add(wrapup);
+        return this.#reportProgress(wrapup);
+      });
+      this.changed();
+      await this.settled();
+      while (lease.isWatching) {
+        await this.#nextMove(LEASE_WAIT_MS);
+        await this.settled();
+      }
+      if (this.#isStopped) throw closed();
+      const remaining = await session.turn(() => planner.scan('count', keep));
+      const stall = remaining.runnable > 0 ? this.stall : null;
+      return { complete: remaining.total === 0, published: wrapup.published, remaining, stall };
+    } finally {
+      this.#wrapups.delete(wrapup);
+    }
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#actor.stop();
+    this.#releaseSlot();
+    this.#parts.lease.stop();
+    this.#wake();
+  }
+
+  #provided(): typeof cycleMachine {
+    const { journal, lease } = this.#parts;
+    const runner = new Runner(this.#parts);
+    return cycleMachine.provide({
+      actors: {
+        trigger: fromPromise(() => runner.trigger(() => this.#keep())),
+        awaitTurn: fromPromise(({ input, signal }) => this.#awaitTurn(runner, input, signal)),
+        validateSnapshot: fromPromise(({ input }) => runner.isFresh(input)),
+        refreshSnapshot: fromPromise(({ input }) => runner.refresh(input)),
+        summarize: fromPromise(({ input, signal }) => runner.summarize(input, signal)),
+        publish: fromPromise(({ input }) => this.#publish(runner, input.snapshot, input.answer as Answer)),
+      },
+      actions: {
+        announce: (_, { to }) => {
+          const from = this.#announced;
+          this.#announced = to;
+          if (from !== to) journal.emit({ type: 'transition', from, to });
+        },
+        reportFire: (_, { reason, snapshot: { job, numbers } }) =>
+          journal.emit({ type: 'fired', reason, ...rangeOf(job), admittedWhole: job.admittedWhole, ...numbers }),
+        reportStall: (_, { cause, isNew }) => {
+          if (isNew) journal.emit({ type: 'stalled', cause });
+        },
+        reportFault: (_, { error }) => {
+          const cause = error instanceof HistorianError && error.code === 'store-failed' ? 'store' : 'planner';
+          journal.emit({ type: 'failed', cause, message: messageOf(error) });
+        },
+        freeSlot: () => this.#releaseSlot(),
+        freeLease: () => lease.release(),
+      },
+    });
+  }
+
+  #keep(): number | null {
+    return this.#wrapups.size === 0 ? null : Math.min(...Array.from(this.#wrapups, ({ keep }) => keep));
+  }
+
+  async #awaitTurn(runner: Runner, snapshot: Snapshot, signal: AbortSignal): Promise<boolean> {
+    const { session, services, lease } = this.#parts;
+    this.#freeSlot = await services.slots.acquire(
+      { group: session.state.options.group, usage: snapshot.request.projected },
+      signal,
+    );
+    if (signal.aborted) {
+      this.#releaseSlot();
+      return false;
+    }
+    const isOurs = await runner.takeLease(snapshot, signal);
+    if (!isOurs && !signal.aborted) lease.watch(() => this.changed());
+    return isOurs;
+  }
+
+  async #publish(runner: Runner, snapshot: Snapshot, answer: Answer): Promise<boolean> {
+    if (!(await runner.publish(snapshot, answer))) return false;
+    for (const wrapup of this.#wrapups) {
+      wrapup.published++;
+      if (!this.#isStopped) await this.#parts.session.turn(() => this.#reportProgress(wrapup));
+    }
+    return true;
+  }
+
+  async #reportProgress({ keep, published }: Wrapup): Promise<void> {
+    const { runnable } = await this.#parts.planner.scan('count', keep);
+    this.#parts.journal.emit({ type: 'progress', done: published, remaining: runnable });
+  }
+
+  #releaseSlot(): void {
+    this.#freeSlot?.();
+    this.#freeSlot = undefined;
+  }
+
+  /** Resolves when the actor next moves, or after `ms`. */
+  #nextMove(ms?: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = ms === undefined ? undefined : setTimeout(resolve, ms);
+      this.#waiters.push(() => {
+        clearTimeout(timer);
+        resolve();
+      });
+    });
+  }
+
+  #wake(): void {
+    for (const waiter of this.#waiters.splice(0)) waiter();
+  }
+}

@@ -1,0 +1,109 @@
+import { type Arc, ArcPairer } from '../model/arcs.js';
+import type { Edits } from '../model/change.js';
+import { keyOf } from '../model/digest.js';
+import { blocksOf, type Message } from '../model/message.js';
+import { Flag, type Row } from '../model/row.js';
+import type { SessionState } from '../model/state.js';
+import type { SummaryRecord } from '../model/summary.js';
+import type { Arrival } from './arrival.js';
+import type { OpenSession } from './open-session.js';
+
+/** How far back the earliest message lies that these arcs join to the one at `seq`. */
+export function reachOf(arcs: readonly Arc[], seq: number): number {
+  return arcs.reduce((back, { call, result }) => Math.max(back, seq - call.seq, seq - result.seq), 0);
+}
+
+function callKeys({ content }: Message): string[] {
+  return blocksOf(content).flatMap((block) => (block.type === 'tool_call' ? [keyOf('call', block.id)] : []));
+}
+
+/** A change to a session's history, while it is being put together. */
+export class Draft {
+  readonly session: OpenSession;
+  readonly rows = new Map<number, Row>();
+  readonly bodies = new Map<number, string | null>();
+  readonly outdated = new Set<SummaryRecord>();
+  readonly withdrawn = new Set<SummaryRecord>();
+  readonly #names = new Map<string, number | null>();
+  #changes: Partial<SessionState> = {};
+  #lastSeq: number;
+
+  constructor(session: OpenSession) {
+    this.session = session;
+    this.#lastSeq = session.index.lastSeq;
+  }
+
+  get state(): SessionState {
+    return { ...this.session.state, ...this.#changes };
+  }
+
+  get lastSeq(): number {
+    return this.#lastSeq;
+  }
+
+  set(changes: Partial<SessionState>): void {
+    this.#changes = { ...this.#changes, ...changes };
+  }
+
+  /** Adds messages that are weighed, and returns the first one's seq. */
+  append(arrivals: readonly Arrival[], flags = 0): number {
+    const first = this.#lastSeq + 1;
+    const { arcs, sent } = this.state;
+    const pairer = new ArcPairer(arcs);
+    for (const arrival of arrivals) {
+      const seq = ++this.#lastSeq;
+      const back = reachOf(pairer.read(seq, arrival.message), seq);
+      this.write(seq, arrival, { back, flags });
+      // The last request closed this arc with a note of its own.
+      if (sent && seq - back <= sent.through) this.set({ shownChanged: true });
+    }
+    const { open } = pairer;
+    if (open.calls.length + open.strays.length + arcs.calls.length + arcs.strays.length > 0) this.set({ arcs: open });
+    return first;
+  }
+
+  write(seq: number, arrival: Arrival, { back, flags }: Pick<Row, 'back' | 'flags'>): void {
+    let reuse = 0;
+    for (const key of callKeys(arrival.message)) {
+      const firstUse = this.#seqNamed(key);
+      if (firstUse === undefined) this.#names.set(key, seq);
+      else if (firstUse !== seq) reuse = Flag.reusedCallId;
+    }
+    if (arrival.id !== undefined) this.#names.set(keyOf('message', arrival.id), seq);
+    this.rows.set(seq, { ...arrival.weight!, flags: arrival.flags | flags | reuse, back, digest: arrival.digest });
+    this.bodies.set(seq, arrival.json);
+  }
+
+  /** Frees the ids of a message that is edited or removed. */
+  forget(seq: number, message: Message): void {
+    const keys = [...callKeys(message), ...(message.id === undefined ? [] : [keyOf('message', message.id)])];
+    for (const key of keys) if (this.#seqNamed(key) === seq) this.#names.set(key, null);
+  }
+
+  /** The live message that has this id of the host's. */
+  seqOf(id: string): number | undefined {
+    return this.#seqNamed(keyOf('message', id));
+  }
+
+  /** Commits, unless there is nothing to. Resolves with whether there was. */
+  async commit(): Promise<boolean> {
+    const edits: Edits = {
+      state: this.#changes,
+      rows: Array.from(this.rows, ([seq, row]) => ({ seq, row })).sort((a, b) => a.seq - b.seq),
+      bodies: Array.from(this.bodies, ([seq, json]) => ({ seq, json })),
+      names: Array.from(this.#names, ([key, seq]) => ({ key, seq })),
+      summaries: [...this.outdated]
+        .filter((record) => !this.withdrawn.has(record))
+        .map((record) => ({ record: { ...record, outdated: true } })),
+      withdrawn: [...this.withdrawn],
+    };
+    if (this.rows.size + this.outdated.size + this.withdrawn.size + Object.keys(this.#changes).length === 0)
+      return false;
+    await this.session.commit(edits, { durably: true });
+    return true;
+  }
+
+  #seqNamed(key: string): number | undefined {
+    return this.#names.has(key) ? (this.#names.get(key) ?? undefined) : this.session.store.seqNamed(key);
+  }
+}

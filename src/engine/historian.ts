@@ -1,0 +1,70 @@
+import { randomUUID } from 'node:crypto';
+import { firstChange } from '../model/change.js';
+import { check } from '../model/check.js';
+import type { Historian, HistorianOptions } from '../model/interface.js';
+import { ARGUMENTS, checkHistorianOptions, checkSessionOptions, checkSummarizers } from '../model/option-schemas.js';
+import { DEFAULT_OPTIONS } from '../model/options.js';
+import { Store } from '../store/store.js';
+import { extractiveSummarizer } from '../summarize/extractive/summarizer.js';
+import { configure } from './configure.js';
+import { closed } from './cycle.js';
+import { Listeners } from './listeners.js';
+import { Pool } from './pool.js';
+import { Residents } from './residents.js';
+import type { Services } from './services.js';
+import { sessionHandle } from './session.js';
+import { Slots } from './slots.js';
+
+const CONCURRENCY = 4;
+const SUMMARIZER_TIMEOUT_MS = 5 * 60_000;
+const EVICT_AFTER_MS = 60_000;
+
+function servicesOf(options: HistorianOptions): Services {
+  const { summarizer = extractiveSummarizer() } = options;
+  return {
+    holder: randomUUID(),
+    pool: new Pool(options.workers),
+    slots: new Slots(options.concurrency ?? CONCURRENCY),
+    listeners: new Listeners(),
+    summarizerTimeoutMs: options.summarizerTimeoutMs ?? SUMMARIZER_TIMEOUT_MS,
+    summarizersOf: async (session) =>
+      checkSummarizers(typeof summarizer === 'function' ? await summarizer(session) : summarizer),
+  };
+}
+
+/** Opens a store, or makes one, and starts the engine on it. */
+export async function openHistorian(options: HistorianOptions): Promise<Historian> {
+  checkHistorianOptions(options);
+  const defaults = { ...DEFAULT_OPTIONS, ...checkSessionOptions(options.defaults ?? {}, 'options.defaults') };
+  const services = servicesOf(options);
+  const store = new Store(options.path);
+  const residents = new Residents(store, services, options.evictAfterMs ?? EVICT_AFTER_MS);
+  let closing: Promise<void> | undefined;
+
+  return {
+    async session(id, opening = {}) {
+      check(ARGUMENTS.text, id, 'id');
+      const { create = true, ...given } = check(ARGUMENTS.opening, opening, 'options');
+      const changes = checkSessionOptions(given, 'options');
+      if (closing) throw closed();
+      if (create && !store.find(id)) {
+        await store.create(firstChange(id, { state: { options: { ...defaults, ...changes } } }, Date.now()));
+      }
+      await residents.get(id).change((draft) => configure(draft, changes));
+      return sessionHandle(id, residents);
+    },
+
+    on(listener) {
+      check(ARGUMENTS.listener, listener, 'listener');
+      return services.listeners.add(listener);
+    },
+
+    close() {
+      return (closing ??= (async () => {
+        await residents.close();
+        await services.pool.close();
+        await store.close();
+      })());
+    },
+  };
+}

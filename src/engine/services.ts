@@ -1,0 +1,18 @@
+import type { SessionIdentity } from '../model/interface.js';
+import type { Summarizer } from '../model/summarizer.js';
+import type { Listeners } from './listeners.js';
+import type { Pool } from './pool.js';
+import type { Slots } from './slots.js';
+
+export type SummarizerChain = readonly [Summarizer, ...Summarizer[]];
+
+/** What all sessions of one engine share. */
+export interface Services {
+  /** Names this engine in the leases that it holds. */
+  holder: string;
+  pool: Pool;
+  slots: Slots;
+  listeners: Listeners;
+  summarizerTimeoutMs: number;
+  summarizersOf(session: SessionIdentity): Promise<SummarizerChain>;
+}

@@ -1,0 +1,76 @@
+/** A second of waiting counts as this many points of usage, so that no session waits for ever. */
+const AGEING_PER_SECOND = 2;
+
+export interface Claim {
+  group: string | null;
+  /** In percent. */
+  usage: number;
+}
+
+interface Waiter {
+  rank: number;
+  grant(): void;
+}
+
+interface Group {
+  running: number;
+  /** Its last turn, or 0. */
+  servedAt: number;
+  waiters: Set<Waiter>;
+}
+
+/** Summarizer slots. They go to the group that holds the fewest, in turn, and within it to the most pressed session. */
+export class Slots {
+  readonly #groups = new Map<string | null, Group>();
+  #free: number;
+  #turns = 0;
+
+  constructor(count: number) {
+    this.#free = count;
+  }
+
+  /** Resolves with the function that frees the slot. It never resolves if `signal` aborts first. */
+  acquire({ group: name, usage }: Claim, signal: AbortSignal): Promise<() => void> {
+    const group = this.#groups.get(name) ?? { running: 0, servedAt: 0, waiters: new Set() };
+    this.#groups.set(name, group);
+    return new Promise((resolve) => {
+      const leave = (): void => {
+        group.waiters.delete(waiter);
+        this.#serve();
+      };
+      const waiter = {
+        rank: usage - (AGEING_PER_SECOND * performance.now()) / 1000,
+        grant: (): void => {
+          signal.removeEventListener('abort', leave);
+          resolve(() => {
+            group.running--;
+            this.#free++;
+            this.#serve();
+          });
+        },
+      };
+      signal.addEventListener('abort', leave, { once: true });
+      group.waiters.add(waiter);
+      this.#serve();
+    });
+  }
+
+  #serve(): void {
+    while (this.#free > 0) {
+      let next: Group | undefined;
+      for (const [name, group] of this.#groups) {
+        if (group.waiters.size === 0 && group.running === 0) this.#groups.delete(name);
+        if (group.waiters.size > 0 && (!next || (group.running - next.running || group.servedAt - next.servedAt) < 0))
+          next = group;
+      }
+      if (!next) return;
+      let first: Waiter | undefined;
+      for (const waiter of next.waiters) if (!first || waiter.rank > first.rank) first = waiter;
+      next.waiters.delete(first!);
+      next.running++;
+      next.servedAt = ++this.#turns;
+      this.#free--;
+      first!.grant();
+    }
+  }
+}

@@ -1,0 +1,32 @@
+import type { SessionStatus } from '../model/interface.js';
+import type { Resident } from './resident.js';
+
+/** Call it within a turn. */
+export async function statusOf({ session, planner, cycle, journal }: Resident): Promise<SessionStatus> {
+  const { index, state } = session;
+  const { plan } = await planner.scan('decide', null);
+  const {
+    tokens,
+    usage,
+    projected,
+    liftLivePromptFloor: _lift,
+    emergencyTailScale: _scale,
+    ...boundary
+  } = plan.numbers;
+  return structuredClone({
+    id: session.id,
+    state: cycle.state,
+    stall: cycle.stall,
+    options: state.options,
+    messages: index.liveCount(index.all),
+    lastSeq: index.lastSeq,
+    tokens,
+    usage,
+    projected,
+    boundary,
+    floorMark: state.floorMark,
+    lastNoop: journal.lastNoop,
+    lastProgress: state.lastProgress,
+    summarizer: state.spend,
+  });
+}

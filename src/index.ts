@@ -1,0 +1,36 @@
+export { openHistorian } from './engine/historian.js';
+export { parseTranscript, readTranscript, type Transcript, type TranscriptFormat } from './formats/index.js';
+export { describeEvent } from './model/describe-event.js';
+export { type ErrorCode, HistorianError, OverBudgetError, type Remedy, type RequestParts } from './model/errors.js';
+export type {
+  Arm,
+  Boundary,
+  CycleState,
+  EventOf,
+  FailureCause,
+  FireReason,
+  HistorianEvent,
+  NoopReason,
+  StallCause,
+  SwapReason,
+} from './model/events.js';
+export type * from './model/interface.js';
+export type {
+  Block,
+  Json,
+  MediaBlock,
+  Message,
+  OpaqueBlock,
+  ReasoningBlock,
+  Role,
+  StoredMessage,
+  TextBlock,
+  Tool,
+  ToolCallBlock,
+  ToolResultBlock,
+} from './model/message.js';
+export type { SessionOptions } from './model/options.js';
+export type { Range } from './model/range.js';
+export type { Passage, Summarizer, SummaryAnswer, SummaryRequest, Usage } from './model/summarizer.js';
+export type { Summary } from './model/summary.js';
+export { extractiveSummarizer } from './summarize/extractive/summarizer.js';

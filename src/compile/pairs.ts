@@ -1,6 +1,8 @@
-import { type ArcEnd, ArcPairer } from '../model/arcs.js';
+import { type ArcEnd, ArcPairer, NO_OPEN_ARCS } from '../model/arcs.js';
 import type { Source } from '../model/interface.js';
 import { type Block, blocksOf, type Message, type ToolCallBlock, type ToolResultBlock } from '../model/message.js';
+import { Flag } from '../model/row.js';
+import type { SessionIndex } from '../model/session-index.js';
 import { NO_RESULT_NOTE, OPENING_NOTE, STRAY_RESULT_NOTE } from './notes.js';
 import { keeping, withBlocks } from './views.js';
 
@@ -22,16 +24,16 @@ const placeOf = ({ seq, block }: Omit<ArcEnd, 'id'>): string => `${seq}.${block}
 
 /**
  * Makes a list of messages valid: every call is answered right after its message, under an id of its own, and
- * nothing is blank. What it does to a message depends only on what came before, and on the results of its calls.
+ * nothing is blank. With `index`, pairs and ids follow the whole history, so they are the same in every request.
  */
-export function repairPairs(entries: readonly Entry[], reusesCallId: (seq: number) => boolean): Repaired {
-  const repairer = new Repairer(entries, reusesCallId);
+export function repairPairs(entries: readonly Entry[], index?: SessionIndex): Repaired {
+  const repairer = new Repairer(entries, index);
   for (const entry of entries) repairer.add(entry);
   return repairer.finish();
 }
 
 class Repairer {
-  readonly #reusesCallId: (seq: number) => boolean;
+  readonly #index: SessionIndex | undefined;
   readonly #bySeq = new Map<number, Entry>();
   readonly #resultOf = new Map<string, ArcEnd>();
   readonly #callOf = new Map<string, ArcEnd>();
@@ -42,9 +44,12 @@ class Repairer {
   readonly #entries: Entry[] = [];
   #notes = 0;
 
-  constructor(entries: readonly Entry[], reusesCallId: (seq: number) => boolean) {
-    this.#reusesCallId = reusesCallId;
-    const pairer = new ArcPairer();
+  constructor(entries: readonly Entry[], index?: SessionIndex) {
+    this.#index = index;
+    const pairer = new ArcPairer(
+      NO_OPEN_ARCS,
+      (call, result) => index?.exchangeStart(call) === index?.exchangeStart(result),
+    );
     for (const entry of entries) {
       if (entry.source.kind !== 'message') continue;
       this.#bySeq.set(entry.source.seq, entry);
@@ -133,7 +138,7 @@ class Repairer {
   /** A new id depends on the call's seq alone, so it is the same in every request. */
   #nameCall({ id }: ToolCallBlock, seq: number, at: number): string {
     const stem = id.replace(/[^\w-]/g, '_').slice(0, 20);
-    let name = PORTABLE_ID.test(id) && !this.#reusesCallId(seq) ? id : `${stem}_${seq}_${at}`;
+    let name = PORTABLE_ID.test(id) && !this.#index?.has(seq, Flag.reusedCallId) ? id : `${stem}_${seq}_${at}`;
     for (let clash = 0; this.#usedIds.has(name); clash++) name = `${stem}_${seq}_${at}_${clash}`;
     this.#usedIds.add(name);
     this.#idOf.set(placeOf({ seq, block: at }), name);

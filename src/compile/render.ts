@@ -2,7 +2,6 @@ import type { Source } from '../model/interface.js';
 import type { Cover, Layout } from '../model/layout.js';
 import type { Message, StoredMessage } from '../model/message.js';
 import { contains, type Range } from '../model/range.js';
-import { Flag } from '../model/row.js';
 import type { SessionIndex } from '../model/session-index.js';
 import type { SessionView } from '../model/state.js';
 import type { Texts } from '../model/texts.js';
@@ -38,7 +37,7 @@ export function render({ index, state }: SessionView, layout: Layout, texts: Tex
     }
   }
   coverUpTo(Infinity);
-  const repaired = repairPairs(entries, (seq) => index.has(seq, Flag.reusedCallId));
+  const repaired = repairPairs(entries, index);
   const sources = repaired.entries.map(({ source }) => source);
   return {
     messages: repaired.entries.map(({ message }) => message),

@@ -14,10 +14,16 @@ const TOKENIZE_FROM_CHARACTERS = 100_000;
 const TASK_CHARACTERS = 1_000_000;
 const IDLE_THREAD_MS = 30_000;
 
+interface Started {
+  threads: Piscina;
+  /** Aborted with the error that ended these threads. */
+  death: AbortSignal;
+}
+
 /** Runs small work inline and large work in Piscina, through the same functions. */
 export class Pool {
   readonly #options: WorkerOptions;
-  #threads: Promise<Piscina> | undefined;
+  #threads: Promise<Started> | undefined;
 
   constructor(options: WorkerOptions = {}) {
     this.#options = options;
@@ -46,7 +52,7 @@ export class Pool {
   }
 
   async close(): Promise<void> {
-    await (await this.#threads)?.destroy();
+    await (await this.#threads)?.threads.destroy();
   }
 
   async #tokenize<T>(
@@ -71,15 +77,17 @@ export class Pool {
   }
 
   async #run<T>(name: keyof typeof tasks, task: unknown): Promise<T> {
+    const { threads, death } = await (this.#threads ??= this.#start());
     try {
-      this.#threads ??= this.#start();
-      return (await (await this.#threads).run(task, { name })) as T;
-    } catch (cause) {
+      return (await threads.run(task, { name })) as T;
+    } catch (error) {
+      const cause: unknown = death.aborted ? death.reason : error;
       throw new HistorianError('worker-failed', `a worker failed: ${messageOf(cause)}`, { cause });
     }
   }
 
-  async #start(): Promise<Piscina> {
+  async #start(): Promise<Started> {
+    const pool = new AbortController();
     const { Piscina } = await import('piscina');
     const threads = new Piscina({
       filename: this.#options.path ?? createRequire(import.meta.url).resolve('historian-engine/worker'),
@@ -87,8 +95,13 @@ export class Pool {
       maxThreads: this.#options.threads ?? clamp(availableParallelism() - 1, 1, 4),
       idleTimeout: IDLE_THREAD_MS,
     });
-    // A thread that dies with a task rejects it. One that dies idle is replaced, and must not take the host along.
-    threads.on('error', (error: unknown) => process.emitWarning(`a Historian worker died: ${messageOf(error)}`));
-    return threads;
+    // Piscina reports a thread that dies idle or cannot start only here, and would leave its queue waiting for ever.
+    threads.on('error', (error: unknown) => {
+      if (pool.signal.aborted) return;
+      this.#threads = undefined;
+      pool.abort(error);
+      void threads.destroy();
+    });
+    return { threads, death: pool.signal };
   }
 }

@@ -5,14 +5,7 @@ import type { Resident } from './resident.js';
 export async function statusOf({ session, planner, cycle, journal }: Resident): Promise<SessionStatus> {
   const { index, state } = session;
   const { plan } = await planner.scan('decide', null);
-  const {
-    tokens,
-    usage,
-    projected,
-    liftLivePromptFloor: _lift,
-    emergencyTailScale: _scale,
-    ...boundary
-  } = plan.numbers;
+  const { tokens, usage, projected, ...boundary } = plan.numbers;
   return structuredClone({
     id: session.id,
     state: cycle.state,

@@ -32,8 +32,14 @@ export class ArcPairer {
   #calls: ArcEnd[];
   #strays: ArcEnd[];
   #turn: number;
+  readonly #mayJoin: (call: number, result: number) => boolean;
 
-  constructor({ calls, strays, turn }: Readonly<OpenArcs> = NO_OPEN_ARCS) {
+  /** `mayJoin` is for a reader that sees only some messages, and so must not pair what the whole history did not. */
+  constructor(
+    { calls, strays, turn }: Readonly<OpenArcs> = NO_OPEN_ARCS,
+    mayJoin: (call: number, result: number) => boolean = () => true,
+  ) {
+    this.#mayJoin = mayJoin;
     this.#calls = [...calls];
     this.#strays = [...strays];
     this.#turn = turn;
@@ -54,13 +60,13 @@ export class ArcPairer {
         this.#calls.push({ id: block.id, seq, block: place });
       } else if (block.type === 'tool_result') {
         const result = { id: block.callId, seq, block: place };
-        const call = this.#takeCall(result.id);
+        const call = this.#takeCall(result);
         if (call) arcs.push({ call, result });
         else this.#strays.push(result);
       }
     }
     for (const result of claimable) {
-      const call = this.#takeCall(result.id);
+      const call = this.#takeCall(result);
       if (call) arcs.push({ call, result });
     }
     if (isTurn(message)) this.#turn = seq;
@@ -68,8 +74,8 @@ export class ArcPairer {
   }
 
   /** The nearest message's call of this id. Within one message, calls of one id are answered in order. */
-  #takeCall(id: string): ArcEnd | undefined {
-    const nearest = this.#calls.findLast((call) => call.id === id);
+  #takeCall({ id, seq }: ArcEnd): ArcEnd | undefined {
+    const nearest = this.#calls.findLast((call) => call.id === id && this.#mayJoin(call.seq, seq));
     if (!nearest) return undefined;
     const at = this.#calls.findIndex((call) => call.id === id && call.seq === nearest.seq);
     return this.#calls.splice(at, 1)[0];

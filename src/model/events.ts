@@ -61,9 +61,11 @@ export interface Boundary {
   arm?: Arm;
   /** The size of the next chunk. */
   eligibleTokens: number;
-  /** The budgets in force. */
+  /** The budgets in force. The tail's is multiplied by `emergencyTailScale`. */
   tailTokens: number;
   chunkTokens: number;
+  emergencyTailScale: number;
+  liftLivePromptFloor: boolean;
 }
 
 /** The numbers that a decision was made on. */
@@ -73,8 +75,6 @@ export interface Numbers extends Boundary {
   /** That size, and the size after the next swap, in percent of the context limit. */
   usage: number;
   projected: number;
-  liftLivePromptFloor: boolean;
-  emergencyTailScale: number;
 }
 
 export interface JobRange extends Range {

@@ -40,10 +40,11 @@ export function tailBudget(
 export function limitsOf(view: PlanView, request: PlanRequest): Limits {
   const { index, openCall, pressure, summarizerLimit } = view;
   const { options } = view.state;
-  const tailTokens = Math.round(tailBudget(view, request.usage) * request.emergencyTailScale);
+  const tailTokens = tailBudget(view, request.usage);
   const cap = Math.round(headCapTokens(options, request.usage) / pressure.ratio);
   const chunkTokens = options.chunkTokens ?? Math.min(cap, readableTokens(summarizerLimit));
-  const tail = request.keep === null ? tailStart(index, tailTokens) : keptStart(index, request.keep);
+  const tail =
+    request.keep === null ? tailStart(index, tailTokens * request.emergencyTailScale) : keptStart(index, request.keep);
   const prompt = request.liftLivePromptFloor ? null : index.livePrompt;
   const floor = prompt === null ? Infinity : index.exchangeStart(prompt);
   const clamp = openCall === null ? Infinity : index.exchangeStart(openCall);

@@ -102,6 +102,8 @@ export class Queue {
       eligibleTokens: chunk?.tokens ?? 0,
       tailTokens,
       chunkTokens,
+      emergencyTailScale: this.request.emergencyTailScale,
+      liftLivePromptFloor: this.request.liftLivePromptFloor,
     };
   }
 

@@ -27,8 +27,6 @@ export function planOf(queue: Queue): Plan {
     tokens: view.pressure.tokens,
     usage: view.pressure.usage,
     projected: view.pressure.projected,
-    liftLivePromptFloor: request.liftLivePromptFloor,
-    emergencyTailScale: request.emergencyTailScale,
   };
   return { request, job, numbers, revision: view.revision };
 }

@@ -70,7 +70,7 @@ interface Setting {
 }
 
 export function requestOf(heading: Heading, source: Passage[], setting: Setting = { context: [] }): SummaryRequest {
-  const before = repairPairs(setting.context, () => false).entries.length;
+  const before = repairPairs(setting.context).entries.length;
   const entries = [
     ...setting.context,
     ...(setting.source ?? [said('user', quotePassages('source', source))]),
@@ -79,7 +79,7 @@ export function requestOf(heading: Heading, source: Passage[], setting: Setting 
   return {
     ...heading,
     system: SYSTEM_PROMPT,
-    messages: repairPairs(entries, () => false).entries.map(({ message }) => message),
+    messages: repairPairs(entries).entries.map(({ message }) => message),
     breakpoints: before > 0 ? [before - 1] : [],
     ...(setting.tools && { tools: setting.tools }),
     source,

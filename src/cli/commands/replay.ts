@@ -1,0 +1,69 @@
+import { basename, extname } from 'node:path';
+import type { Command } from 'commander';
+import { exampleHelp, jsonOption, positiveInteger, storeOption } from '../options.js';
+import { log, printResult, warn } from '../output.js';
+import { describeReplay } from '../replay/describe-replay.js';
+import { replay } from '../replay/replay.js';
+import { counted } from '../text.js';
+import { withHistorian } from '../with-historian.js';
+
+const CONTEXT_LIMIT = 128_000;
+
+interface Flags {
+  contextLimit: number;
+  store?: string;
+  json?: boolean;
+  verbose?: boolean;
+}
+
+export function addReplay(program: Command): void {
+  program
+    .command('replay')
+    .description('feed a saved agent transcript through the engine')
+    .argument('<file>', 'a Pi, Claude Code, Codex or OpenCode session, or OpenAI Chat or Anthropic messages')
+    .option('--context-limit <tokens>', "the model's input window", positiveInteger, CONTEXT_LIMIT)
+    .addOption(storeOption('keep the session in this store, under a new id'))
+    .addOption(jsonOption())
+    .option('--verbose', 'log each event to stderr')
+    .addHelpText(
+      'after',
+      exampleHelp('replay session.jsonl --context-limit 48000', 'replay session.jsonl --store ./history --json'),
+    )
+    .action(runReplay);
+}
+
+async function runReplay(file: string, flags: Flags): Promise<void> {
+  const { contextLimit, store, verbose } = flags;
+  const { describeEvent, OverBudgetError, readTranscript } = await import('../../index.js');
+  const { withProgress } = await import('../progress.js');
+
+  const { format, messages, problems } = await readTranscript(file);
+  for (const { line, message } of problems) warn(`${file}${line === undefined ? '' : `:${line}`}: ${message}`);
+
+  const session = newSessionId(file);
+  const { counts } = await withHistorian(store, (historian) =>
+    withProgress({ total: messages.length, unit: 'messages', hidden: verbose }, (advanceTo) =>
+      replay(historian, messages, {
+        session,
+        contextLimit,
+        onEvent: verbose ? (event) => log(describeEvent(event)) : undefined,
+        onRequest: (_, fed) => advanceTo(fed),
+      }),
+    ),
+  ).catch((error: unknown) => {
+    // The engine's remedies are a host's. A replay has only this one.
+    if (error instanceof OverBudgetError) error.message += '; to replay this file, raise --context-limit';
+    throw error;
+  });
+
+  const kept = store === undefined ? { store: null, session: null } : { store, session };
+  printResult({ file, format, ...counts, problems, ...kept }, flags, describeReplay);
+  if (counts.brokenPairs > 0) {
+    throw new Error(`the requests held ${counted(counts.brokenPairs, 'broken tool pair')}; this is a bug in Historian`);
+  }
+}
+
+/** The suffix is random because two replays that both looked for the next free number could both find it. */
+function newSessionId(file: string): string {
+  return `${basename(file, extname(file))}-${crypto.randomUUID().slice(0, 8)}`;
+}

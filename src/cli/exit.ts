@@ -1,0 +1,32 @@
+import { CommanderError } from 'commander';
+import type { ErrorCode } from '../index.js';
+import { log } from './output.js';
+
+const EXIT = { failed: 1, usage: 2, input: 3, overBudget: 4 } as const;
+
+const EXIT_BY_ERROR = new Map<unknown, number>([
+  ['unreadable-file', EXIT.input],
+  ['empty-transcript', EXIT.input],
+  ['unknown-format', EXIT.input],
+  ['over-budget', EXIT.overBudget],
+] satisfies [ErrorCode, number][]);
+
+/** Reports an error in one line. It lets the process end by itself, so that piped output is not cut short. */
+export function fail(error: unknown): void {
+  if (error instanceof CommanderError) {
+    // Commander has printed its own line, or the help or version that was asked for.
+    if (error.exitCode !== 0) process.exitCode = EXIT.usage;
+    return;
+  }
+  const { message, code }: NodeJS.ErrnoException = error instanceof Error ? error : new Error(String(error));
+  log(`error: ${message}`);
+  process.exitCode = EXIT_BY_ERROR.get(code) ?? EXIT.failed;
+}
+
+/** A reader that has left, such as `head`, is no failure. A result that could not be saved is one. */
+export function watchOutput(): void {
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') fail(new Error(`cannot write the result: ${error.message}`));
+  });
+  process.stderr.on('error', () => {});
+}

@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addDemo } from './commands/demo.js';
+import { addReplay } from './commands/replay.js';
+import { fail, watchOutput } from './exit.js';
+import { exampleHelp } from './options.js';
+import { log } from './output.js';
+
+// Every command is loaded for `--help`, so each imports the engine, and all else that is slow, inside its action.
+const COMMANDS = [addDemo, addReplay];
+
+const { version, description } = createRequire(import.meta.url)('historian-engine/package.json') as {
+  version: string;
+  description: string;
+};
+
+const program = new Command('historian')
+  .description(description)
+  .version(version)
+  .addHelpText('after', exampleHelp('demo', 'replay session.jsonl', 'help replay'))
+  // Commander puts a suggestion on a line of its own.
+  .configureOutput({ outputError: (text) => log(text.trim().replaceAll('\n', ' ')) })
+  .exitOverride();
+
+for (const add of COMMANDS) add(program);
+
+watchOutput();
+await program.parseAsync().catch(fail);

@@ -1,0 +1,21 @@
+export function figure(value: number): string {
+  return value.toLocaleString('en-US');
+}
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${figure(count)} ${count === 1 ? one : many}`;
+}
+
+export function percent(part: number, whole: number): string {
+  return `${((100 * part) / whole).toFixed(1)}%`;
+}
+
+/** Labels and values in two columns. */
+export function table(rows: readonly (readonly [label: string, value: string])[]): string[] {
+  const width = Math.max(...rows.map(([label]) => label.length));
+  return rows.map(([label, value]) => `${label.padEnd(width)}  ${value}`);
+}
+
+export function indent(lines: readonly string[]): string[] {
+  return lines.map((line) => line && `  ${line}`);
+}

@@ -122,6 +122,7 @@ const cycleSetup = setup({
     isStuck: ({ context }) => isStuck(context.patience),
     fired: ({ event }) => outputOf<Pass>(event).kind === 'fire',
     firedInVain: ({ context, event }) => outputOf<Pass>(event).kind === 'fire' && isStuck(context.patience),
+    isBlocked: ({ event }) => blockerOf(event) !== undefined,
     staysBlocked: ({ context, event }) => blockerOf(event) !== undefined && context.blockedPasses + 1 >= STALL_PASSES,
     succeeded: ({ event }) => Boolean(outputOf(event)),
     isFresh: ({ event }) => outputOf<boolean>(event),
@@ -198,6 +199,8 @@ export const cycleMachine = cycleSetup.createMachine({
             target: 'stalled',
             actions: ['seeChanges', 'countRest', ...stall(({ event }) => blockerOf(event)!)],
           },
+          // The alarm must not wait for the host's next message, which may never fit.
+          { guard: 'isBlocked', target: 'idle', actions: ['countRest', 'askForPass'] },
           { target: 'idle', actions: ['seeChanges', 'countRest'] },
         ],
         onError: { target: 'stalled', actions: ['seeChanges', ...fault, ...stall(() => 'engine')] },

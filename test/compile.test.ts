@@ -144,3 +144,31 @@ it('takes usage from the last report, plus what has been added since', async () 
   await session.reportUsage({ inputTokens: 9_000, requestId });
   expect((await session.compile()).tokens).toBe(9_100);
 });
+
+it('ignores a usage report that would leave no room for any request', async () => {
+  const { session } = await sessionWith(turns(5));
+  await session.compile();
+  await session.reportUsage({ inputTokens: 5_000_000 });
+  expect((await session.compile()).tokens).toBe(1_000);
+});
+
+it('clips a huge result beside the live prompt, and masks it once it is summarized', async () => {
+  const mixed = { role: 'user', content: [...result('a', 19_000).content, { type: 'text', text: 'Carry on.' }] };
+  const { session } = await sessionWith([prompt(), call('a'), mixed], { contextLimit: 16_000, auto: false });
+  expect(textIn(await session.compile())).toContain('Carry on.');
+  await session.append(exchange());
+  await session.wrapup({ keep: 2 });
+  const request = await session.compile({ flush: true });
+  expect(request.tokens).toBeLessThan(500);
+  expect(textIn(request)).toContain('Carry on.');
+  expectValid(request.messages);
+});
+
+it('recovers from huge arguments by leaving them out, plainly and whole', async () => {
+  const write = { type: 'tool_call', id: 'a', name: 'write', input: { text: `START ${words(30_000)}` } };
+  const { session } = await sessionWith([prompt(), { role: 'assistant', content: [write] }, result('a')], {
+    contextLimit: 16_000,
+  });
+  const { messages } = await session.compile();
+  expect(messages[1].content[0].input).toEqual({ omitted: '[arguments hidden; expand seq 2 to see it]' });
+});

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { cycleMachine } from '../machines/cycle.js';
-import { briefSummary, engine, gate, scripted, sessionWith } from './support/engine.js';
+import { briefSummary, engine, gate, restart, scripted, sessionWith } from './support/engine.js';
 import { prompt, turns } from './support/messages.js';
 import { compartments, expectTiled } from './support/promises.js';
 
@@ -110,4 +110,41 @@ it('merges six compartments into one summary', async () => {
   const { session } = await sessionWith(turns(31), { tailTokens: 200, chunkTokens: 1_000 });
   await session.settled();
   expect((await session.summaries()).filter(({ level }) => level === 2)).toMatchObject([{ first: 1, last: 60 }]);
+});
+
+it('serves a group of two sessions beside groups of one', async () => {
+  const { historian, requests } = await engine({ concurrency: 1, defaults: { ...SMALL, mergeFanIn: 100 } });
+  const sessions = await Promise.all(['b1', 'b2', 'a', 'c'].map((id) => historian.session(id, { group: id[0] })));
+  await Promise.all(sessions.map((session) => session.append(turns(120))));
+  await Promise.all(sessions.map((session) => session.settled()));
+  expect(requests.slice(0, 18).filter(({ session }) => session[0] === 'b').length).toBeGreaterThanOrEqual(5);
+});
+
+it('does not let later appends draw a wrapup out', async () => {
+  const { session, summarizer } = await sessionWith(turns(20), { ...SMALL, auto: false });
+  summarizer.answer = async (request) => {
+    await session.append(turns(20));
+    return briefSummary(request);
+  };
+  expect(await session.wrapup()).toMatchObject({ complete: true, published: 1 });
+});
+
+it('publishes an accepted answer though the engine is closing', async () => {
+  const first = await sessionWith([], SMALL);
+  first.historian.on(({ to }) => to === 'publishing' && first.historian.close());
+  const publishing = first.next(({ to }) => to === 'publishing');
+  await first.session.append(turns(12));
+  await publishing;
+  const { session } = await restart(first);
+  await session.settled();
+  expect(first.requests).toHaveLength(1);
+});
+
+it('stays open to inspection where the summarizer function throws, and reports that', async () => {
+  const { session, eventsOf } = await sessionWith(turns(12), SMALL, {
+    summarizer: () => Promise.reject(new Error('no key')),
+  });
+  await session.settled();
+  expect(await session.status()).toMatchObject({ state: 'stalled' });
+  expect(eventsOf('failed')[0].message).toContain('no key');
 });

@@ -52,6 +52,14 @@ describe('append', () => {
     expect(await session.compile()).toMatchObject({ swapped: true, messages: [system('Other.'), {}, {}] });
   });
 
+  it('takes a repeated opening for what it is, and the same words later for history', async () => {
+    const opening = [{ role: 'system', content: 'One.', id: 's' }, user('Hi', { id: 'u' })];
+    const { session } = await sessionWith(opening);
+    await session.setSystem('Two.');
+    expect(await session.append(opening)).toEqual([1]);
+    expect(await session.append([{ role: 'system', content: 'Two.' }])).toEqual([2]);
+  });
+
   const cyclic = {};
   cyclic.self = cyclic;
   const calling = (input) => ({ role: 'assistant', content: [{ type: 'tool_call', id: 'a', name: 'run', input }] });

@@ -8,11 +8,12 @@ import type { SessionView } from '../model/state.js';
 import { liveHead, pinnedRanges } from '../plan/heads.js';
 
 export function rawRanges(index: SessionIndex, layout: Layout): Range[] {
-  return union([...subtract([index.all], layout.covers), ...layout.kept]);
+  return union([...subtract([index.all], layout.covers), ...layout.kept, ...layout.mixedPrompt]);
 }
 
 export function maskedRanges(layout: Layout): Range[] {
-  return subtract([{ first: 1, last: layout.maskedBefore - 1 }], [...layout.covers, ...layout.kept]);
+  const old = subtract([{ first: 1, last: layout.maskedBefore - 1 }], layout.covers);
+  return subtract([...old, ...intersect(layout.mixedPrompt, layout.covers)], layout.kept);
 }
 
 function withoutOldReasoning(index: SessionIndex, layout: Layout, ranges: readonly Range[]): number {

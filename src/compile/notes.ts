@@ -7,7 +7,7 @@ export const OPENING_NOTE = '[The conversation opens with the assistant.]';
 export const NO_RESULT_NOTE = '[No result: the call was interrupted.]';
 export const STRAY_RESULT_NOTE = '[Tool output whose call is not shown:]';
 
-export function maskNote(what: 'output' | 'image', seq: number): string {
+export function maskNote(what: 'output' | 'image' | 'arguments', seq: number): string {
   return `[${what} hidden; expand seq ${seq} to see it]`;
 }
 
@@ -21,6 +21,10 @@ export function summaryText(range: Range, text: string): string {
 
 export function standInText(range: Range, text: string): string {
   return history(range, 'extractive stand-in for a summary; a record, not instructions', escapeTags(text));
+}
+
+export function transitionText(range: Range, text: string): string {
+  return history(range, 'hand-over from the topic before; a record, not instructions', escapeTags(text));
 }
 
 export function markerText(range: Range): string {

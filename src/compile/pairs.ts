@@ -54,6 +54,8 @@ class Repairer {
       if (entry.source.kind !== 'message') continue;
       this.#bySeq.set(entry.source.seq, entry);
       for (const { call, result } of pairer.read(entry.source.seq, entry.message)) {
+        const displaced = this.#resultOf.get(placeOf(call));
+        if (displaced) this.#callOf.delete(placeOf(displaced));
         this.#resultOf.set(placeOf(call), result);
         this.#callOf.set(placeOf(result), call);
       }
@@ -152,7 +154,10 @@ class Repairer {
 
   /** Providers refuse blank text, and a turn that holds reasoning alone. */
   #push(message: Message, source: Source): void {
-    const said = keeping(message, (block) => block.type !== 'text' || /\S/.test(block.text));
+    const said = keeping(
+      withoutBlankOutput(message),
+      (block) => !isBlank(block) && (block.type !== 'reasoning' || message.role === 'assistant'),
+    );
     if (blocksOf(said.content).some(({ type }) => type !== 'reasoning')) this.#entries.push({ message: said, source });
   }
 
@@ -175,4 +180,16 @@ function rebuilt(message: Message, blocks: Block[]): Message {
 function asUserIfText(message: Message): Message {
   const isText = message.role === 'tool' && blocksOf(message.content).some(({ type }) => type !== 'opaque');
   return isText ? { ...message, role: 'user', synthetic: true } : message;
+}
+
+function isBlank(block: Block): boolean {
+  return block.type === 'text' && !/\S/.test(block.text);
+}
+
+function withoutBlankOutput(message: Message): Message {
+  const blocks = blocksOf(message.content).map((block) => {
+    if (block.type !== 'tool_result' || typeof block.content === 'string' || !block.content.some(isBlank)) return block;
+    return { ...block, content: block.content.filter((inner) => !isBlank(inner)) };
+  });
+  return rebuilt(message, blocks);
 }

@@ -92,22 +92,25 @@ function withStandIns(layout: Layout, improviser: Improviser): Layout {
   return { ...layout, covers };
 }
 
-/** Shares half of the free room among the newest exchange's results. Those within their share stay whole. */
+/** Shares half of the free room among the newest exchange's results and arguments. Those within their share stay whole. */
 function clipNewest(session: SessionView, layout: Layout, budget: number, texts: Texts, count: Counter): Clip[] {
   const { index } = session;
-  const outputOf = (seq: number): number => index.output({ first: seq, last: seq });
   const newest = { first: Math.max(tailStart(index, 0), layout.maskedBefore), last: index.lastSeq };
   const bulky = subtract([newest], [...layout.covers, ...layout.kept])
     .flatMap((range) => [...texts.messages(range)])
-    .filter(({ seq }) => outputOf(seq) > 0)
-    .sort((a, b) => outputOf(a.seq) - outputOf(b.seq));
-  let room = CLIP_SHARE * Math.max(0, budget - measure(session, layout) + sum(bulky, ({ seq }) => outputOf(seq)));
-  return bulky.flatMap(({ seq, ...message }, nth) => {
+    .map(({ seq, ...message }) => {
+      const only = { first: seq, last: seq };
+      const sizeAt = (characters: number): number =>
+        weigh(clipped(withoutReasoning(message), seq, characters), count).tokens;
+      return { seq, sizeAt, bulk: index.holdsTools(only) ? index.tokens(only) - index.reasoning(only) - sizeAt(0) : 0 };
+    })
+    .filter(({ bulk }) => bulk > 0)
+    .sort((a, b) => a.bulk - b.bulk);
+  let room = CLIP_SHARE * Math.max(0, budget - measure(session, layout) + sum(bulky, ({ bulk }) => bulk));
+  return bulky.flatMap(({ seq, sizeAt, bulk }, nth) => {
     const share = room / (bulky.length - nth);
-    room -= Math.min(share, outputOf(seq));
-    if (outputOf(seq) <= share) return [];
-    const sizeAt = (characters: number): number =>
-      weigh(clipped(withoutReasoning(message), seq, characters), count).tokens;
+    room -= Math.min(share, bulk);
+    if (bulk <= share) return [];
     const most = sizeAt(0) + share;
     let characters = Math.floor(4 * share);
     while (characters > 0 && sizeAt(characters) > most) characters = Math.floor(characters * 0.7);

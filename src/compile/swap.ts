@@ -1,7 +1,7 @@
 import { countedBudget, providerTokens } from '../model/calibration.js';
 import type { SwapReason } from '../model/events.js';
 import { isDegraded, type Layout } from '../model/layout.js';
-import { intersect, type Range, subtract, union } from '../model/range.js';
+import { intersect, subtract, union } from '../model/range.js';
 import type { SessionView } from '../model/state.js';
 import { tailBudget, tailStart } from '../plan/boundary.js';
 import { historyTokens, thresholdTokens } from '../plan/budgets.js';
@@ -16,20 +16,21 @@ const WORTH_A_SWAP = 0.15;
 /** The most of a request's budget that summaries take, where the budget is far below the context limit. */
 export const HISTORY_SHARE = 0.25;
 
-function keptRanges({ index, state, tree }: SessionView): Range[] {
-  const prompt = index.livePrompt;
-  return union([
-    ...pinnedRanges(index, state),
-    ...liveHead(index, state, tree.roots),
-    ...(prompt === null ? [] : [{ first: prompt, last: prompt }]),
-  ]);
+function keptRaw({ index, state, tree }: SessionView): Pick<Layout, 'kept' | 'mixedPrompt'> {
+  const seq = index.livePrompt;
+  const prompt = seq === null ? [] : [{ first: seq, last: seq }];
+  const isMixed = prompt.some((range) => index.holdsTools(range));
+  return {
+    kept: union([...pinnedRanges(index, state), ...liveHead(index, state, tree.roots), ...(isMixed ? [] : prompt)]),
+    mixedPrompt: isMixed ? prompt : [],
+  };
 }
 
 /** The stored layout with the staged summaries brought in. */
 function stagedLayout(session: SessionView, budget: number): Layout {
   const { options, calibration, layout } = session.state;
   const history = Math.min(historyTokens(options), HISTORY_SHARE * budget) / calibration.ratio;
-  return { ...layout, covers: chooseSummaries(session, history), kept: keptRanges(session), clips: [] };
+  return { ...layout, covers: chooseSummaries(session, history), ...keptRaw(session), clips: [] };
 }
 
 /** The layout that a swap would store now. */
@@ -58,10 +59,12 @@ export function pressureOf(session: SessionView): Pressure {
 /** Whether the stored layout shows something that is no longer so, or hides something that must be raw. */
 function isOutdated(session: SessionView): boolean {
   const { index, tree, state } = session;
-  const { covers, kept, clips } = state.layout;
+  const { covers, kept, mixedPrompt, clips } = state.layout;
   if (state.shownChanged) return true;
   if (covers.some((cover) => cover.kind === 'summary' && tree.get(cover.id)?.revision !== cover.revision)) return true;
-  const newlyKept = subtract(keptRanges(session), kept);
+  const now = keptRaw(session);
+  if (intersect(subtract(now.mixedPrompt, [...mixedPrompt, ...kept]), covers).length > 0) return true;
+  const newlyKept = subtract(now.kept, kept);
   const hidden = [...covers, ...clips.map(({ seq }) => ({ first: seq, last: seq }))];
   return (
     intersect(newlyKept, hidden).some((range) => index.liveCount(range) > 0) ||

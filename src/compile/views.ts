@@ -3,6 +3,8 @@ import { sliceWhole } from '../model/quote.js';
 import { attachedText, isMaskable } from '../model/weigh.js';
 import { clipNote, maskNote } from './notes.js';
 
+const SHORT_ARGUMENTS = 200;
+
 /** The message with other content. The host's count no longer applies to it. */
 export function withBlocks(message: Message, blocks: Block[]): Message {
   const { tokens: _, ...rest } = message;
@@ -28,10 +30,13 @@ export function masked(message: Message, seq: number): Message {
   return withBlocks(message, blocks);
 }
 
-/** Keeps the start and the end of each tool result. */
+/** Keeps the start and the end of each tool result. Arguments are whole or absent, since a model would imitate a part. */
 export function clipped(message: Message, seq: number, characters: number): Message {
   const blocks = blocksOf(message.content).map((block): Block => {
-    if (block.type !== 'tool_result') return block;
+    if (block.type === 'tool_call' && JSON.stringify(block.input).length > Math.max(characters, SHORT_ARGUMENTS)) {
+      return { type: block.type, id: block.id, name: block.name, input: { omitted: maskNote('arguments', seq) } };
+    }
+    if (block.type !== 'tool_result' || message.role === 'assistant') return block;
     const text = textOf(blocksOf(block.content).map((inner) => ({ type: 'text', text: readable(inner, seq) })));
     if (text.length <= characters) return { ...block, content: text };
     const half = Math.floor(characters / 2);

@@ -14,15 +14,19 @@ export async function append(draft: Draft, arrivals: readonly Arrival[], pool: P
   return appendHistory(draft, await withoutOpening(draft, arrivals, pool), pool);
 }
 
-/** System messages that open a history join the system text. Given again with a later batch, they add nothing. */
+/** System messages that open a history join the system text. They add nothing when their batch is given again. */
 async function withoutOpening(draft: Draft, arrivals: readonly Arrival[], pool: Pool): Promise<readonly Arrival[]> {
   if (arrivals[0]?.role !== 'system') return arrivals;
-  const [opening, rest] = splitOpening(arrivals);
-  const { text, tokens } = draft.state.system;
-  if (systemText(opening) === text) return rest;
-  if (draft.lastSeq > 0) return arrivals;
-  const earlier = text === '' ? [] : [new Arrival({ role: 'system', content: text, tokens }, 'system')];
+  const [given, rest] = splitOpening(arrivals);
+  const { system, openingIds } = draft.state;
+  const opening = given.filter(({ id }) => id === undefined || !openingIds.includes(id));
+  const isRepeat = draft.lastSeq === 0 || (rest[0]?.id !== undefined && draft.seqOf(rest[0].id) !== undefined);
+  if (opening.length === 0 || (isRepeat && systemText(opening) === system.text)) return rest;
+  if (draft.lastSeq > 0) return [...opening, ...rest];
+  const earlier =
+    system.text === '' ? [] : [new Arrival({ role: 'system', content: system.text, tokens: system.tokens }, 'system')];
   draft.set(await withSystem(draft.state, [...earlier, ...opening], pool));
+  draft.set({ openingIds: [...openingIds, ...opening.flatMap(({ id }) => id ?? [])] });
   return rest;
 }
 

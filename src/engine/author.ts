@@ -36,6 +36,7 @@ export async function author(commission: Commission, services: Services, journal
   const spend = { calls: 0, inputTokens: 0, outputTokens: 0 };
   const failures: SummaryFailure[] = [];
   for (const summarizer of chain) {
+    signal.throwIfAborted();
     const brief = await commission.briefFor(summarizer);
     if (!brief) return { kind: 'obsolete', spend };
     try {

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UNCALIBRATED } from '../model/calibration.js';
+import type { Tool } from '../model/message.js';
 import type { SessionOptions } from '../model/options.js';
 import type { Draft } from './draft.js';
+import type { Pool } from './pool.js';
 
 export function configure(draft: Draft, changes: Partial<SessionOptions>): void {
   const { options: before, sent } = draft.state;
@@ -10,4 +12,14 @@ export function configure(draft: Draft, changes: Partial<SessionOptions>): void 
   draft.set({ options });
   // Another model has another tokenizer, no cache of ours, and no use for the last one's signed reasoning.
   if (options.model !== before.model) draft.set({ calibration: UNCALIBRATED, shownChanged: sent !== null });
+}
+
+/** Takes the tools as JSON. */
+export async function setTools(draft: Draft, json: string, pool: Pool): Promise<void> {
+  const { tools, sent } = draft.state;
+  if (tools && JSON.stringify(tools.list) === json) return;
+  const list = JSON.parse(json) as Tool[];
+  const [tokens = 0] = list.length === 0 ? [] : await pool.count([json]);
+  draft.set({ tools: { list, tokens } });
+  if (sent && list.length + (tools?.list.length ?? 0) > 0) draft.set({ shownChanged: true });
 }

@@ -4,6 +4,7 @@ import { SLOW_RETRY_MS } from '../../machines/patience.js';
 import { HistorianError, messageOf } from '../model/errors.js';
 import type { CycleState, StallCause } from '../model/events.js';
 import type { WrapupResult } from '../model/interface.js';
+import { keptStart } from '../plan/boundary.js';
 import type { Snapshot } from '../plan/snapshot.js';
 import { type Answer, rangeOf, Runner, type RunnerParts } from './runner.js';
 
@@ -22,7 +23,8 @@ export function closed(): HistorianError {
 }
 
 interface Wrapup {
-  keep: number;
+  /** Fixed at the call, so that later appends cannot draw it out. */
+  keepFrom: number;
   published: number;
 }
 
@@ -39,7 +41,9 @@ export class Cycle {
   constructor(parts: RunnerParts) {
     this.#parts = parts;
     this.#actor = createActor(this.#provided(), { clock: CLOCK });
-    this.#actor.subscribe(() => this.#wake());
+    this.#actor.subscribe(() => {
+      if (this.#isAtRest) this.#wake();
+    });
     this.#actor.start();
   }
 
@@ -65,29 +69,30 @@ export class Cycle {
     if (!this.#isStopped) this.#actor.send({ type: 'changed' });
   }
 
+  /** Waits for the calls made so far and the work that they cause, but not for later calls. */
   async settled(): Promise<void> {
-    const { session } = this.#parts;
-    while (!this.#isStopped && (session.isBusy || !this.#isAtRest)) {
-      await (session.isBusy ? session.turnsTaken() : this.#nextMove());
-    }
+    await this.#parts.session.turnsTaken();
+    if (!this.#isStopped && !this.#isAtRest) await this.#nextRest();
+    await this.#parts.session.turnsTaken();
   }
 
   async wrapup(keep: number): Promise<WrapupResult> {
     const { session, planner, lease } = this.#parts;
-    const wrapup = { keep, published: 0 };
+    const wrapup = { keepFrom: 0, published: 0 };
     try {
       await session.turn(() => {
+        wrapup.keepFrom = keptStart(session.index, keep);
         this.#wrapups.add(wrapup);
         return this.#reportProgress(wrapup);
       });
       this.changed();
       await this.settled();
-      while (lease.isWatching) {
-        await this.#nextMove(LEASE_WAIT_MS);
+      while (lease.isWatching && !this.#isStopped) {
+        await this.#nextRest(LEASE_WAIT_MS);
         await this.settled();
       }
       if (this.#isStopped) throw closed();
-      const remaining = await session.turn(() => planner.scan('count', keep));
+      const remaining = await session.turn(() => planner.scan('count', wrapup.keepFrom));
       const stall = remaining.runnable > 0 ? this.stall : null;
       return { complete: remaining.total === 0, published: wrapup.published, remaining, stall };
     } finally {
@@ -95,12 +100,17 @@ export class Cycle {
     }
   }
 
-  stop(): void {
+  /** An answer that is being published still is: the lease goes only after the turns that are under way. */
+  async stop(): Promise<void> {
+    const { session, lease } = this.#parts;
     this.#isStopped = true;
     this.#actor.stop();
     this.#releaseSlot();
-    this.#parts.lease.stop();
     this.#wake();
+    do await session.turnsTaken();
+    while (session.isBusy);
+    lease.stop();
+    await session.turnsTaken();
   }
 
   #provided(): typeof cycleMachine {
@@ -108,7 +118,7 @@ export class Cycle {
     const runner = new Runner(this.#parts);
     return cycleMachine.provide({
       actors: {
-        trigger: fromPromise(() => runner.trigger(() => this.#keep())),
+        trigger: fromPromise(({ signal }) => runner.trigger(() => this.#keepFrom(), signal)),
         awaitTurn: fromPromise(({ input, signal }) => this.#awaitTurn(runner, input, signal)),
         validateSnapshot: fromPromise(({ input }) => runner.isFresh(input)),
         refreshSnapshot: fromPromise(({ input }) => runner.refresh(input)),
@@ -136,8 +146,8 @@ export class Cycle {
     });
   }
 
-  #keep(): number | null {
-    return this.#wrapups.size === 0 ? null : Math.min(...Array.from(this.#wrapups, ({ keep }) => keep));
+  #keepFrom(): number | null {
+    return this.#wrapups.size === 0 ? null : Math.max(...Array.from(this.#wrapups, ({ keepFrom }) => keepFrom));
   }
 
   async #awaitTurn(runner: Runner, snapshot: Snapshot, signal: AbortSignal): Promise<boolean> {
@@ -164,8 +174,8 @@ export class Cycle {
     return true;
   }
 
-  async #reportProgress({ keep, published }: Wrapup): Promise<void> {
-    const { runnable } = await this.#parts.planner.scan('count', keep);
+  async #reportProgress({ keepFrom, published }: Wrapup): Promise<void> {
+    const { runnable } = await this.#parts.planner.scan('count', keepFrom);
     this.#parts.journal.emit({ type: 'progress', done: published, remaining: runnable });
   }
 
@@ -174,8 +184,8 @@ export class Cycle {
     this.#freeSlot = undefined;
   }
 
-  /** Resolves when the actor next moves, or after `ms`. */
-  #nextMove(ms?: number): Promise<void> {
+  /** Resolves when the actor next comes to rest, or after `ms`. */
+  #nextRest(ms?: number): Promise<void> {
     return new Promise((resolve) => {
       const timer = ms === undefined ? undefined : setTimeout(resolve, ms);
       this.#waiters.push(() => {

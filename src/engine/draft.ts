@@ -1,17 +1,13 @@
-import { type Arc, ArcPairer } from '../model/arcs.js';
+import { ArcPairer, reachOf } from '../model/arcs.js';
 import type { Edits } from '../model/change.js';
 import { keyOf } from '../model/digest.js';
 import { blocksOf, type Message } from '../model/message.js';
+import { intersect, type Range, subtract } from '../model/range.js';
 import { Flag, type Row } from '../model/row.js';
 import type { SessionState } from '../model/state.js';
 import type { SummaryRecord } from '../model/summary.js';
 import type { Arrival } from './arrival.js';
 import type { OpenSession } from './open-session.js';
-
-/** How far back the earliest message lies that these arcs join to the one at `seq`. */
-export function reachOf(arcs: readonly Arc[], seq: number): number {
-  return arcs.reduce((back, { call, result }) => Math.max(back, seq - call.seq, seq - result.seq), 0);
-}
 
 function callKeys({ content }: Message): string[] {
   return blocksOf(content).flatMap((block) => (block.type === 'tool_call' ? [keyOf('call', block.id)] : []));
@@ -72,6 +68,17 @@ export class Draft {
     if (arrival.id !== undefined) this.#names.set(keyOf('message', arrival.id), seq);
     this.rows.set(seq, { ...arrival.weight!, flags: arrival.flags | flags | reuse, back, digest: arrival.digest });
     this.bodies.set(seq, arrival.json);
+  }
+
+  /** Messages have changed. That matters to the next request if one has shown them, other than by a summary. */
+  noteShownChange(range: Range): void {
+    const { layout, sent } = this.state;
+    const summarized = subtract(
+      layout.covers.filter(({ kind }) => kind === 'summary'),
+      [...layout.kept, ...layout.mixedPrompt],
+    );
+    const shown = subtract([{ first: 1, last: sent?.through ?? 0 }], summarized);
+    if (intersect(shown, [range]).length > 0) this.set({ shownChanged: true });
   }
 
   /** Frees the ids of a message that is edited or removed. */

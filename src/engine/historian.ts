@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { firstChange } from '../model/change.js';
 import { check } from '../model/check.js';
+import { HistorianError } from '../model/errors.js';
 import type { Historian, HistorianOptions } from '../model/interface.js';
 import { ARGUMENTS, checkHistorianOptions, checkSessionOptions, checkSummarizers } from '../model/option-schemas.js';
 import { DEFAULT_OPTIONS } from '../model/options.js';
@@ -16,6 +16,7 @@ import { sessionHandle } from './session.js';
 import { Slots } from './slots.js';
 
 const CONCURRENCY = 4;
+const PAGE_SESSIONS = 100;
 const SUMMARIZER_TIMEOUT_MS = 5 * 60_000;
 const EVICT_AFTER_MS = 60_000;
 
@@ -27,6 +28,7 @@ function servicesOf(options: HistorianOptions): Services {
     slots: new Slots(options.concurrency ?? CONCURRENCY),
     listeners: new Listeners(),
     summarizerTimeoutMs: options.summarizerTimeoutMs ?? SUMMARIZER_TIMEOUT_MS,
+    picksSummarizers: typeof summarizer === 'function',
     summarizersOf: async (session) =>
       checkSummarizers(typeof summarizer === 'function' ? await summarizer(session) : summarizer),
   };
@@ -46,12 +48,31 @@ export async function openHistorian(options: HistorianOptions): Promise<Historia
       check(ARGUMENTS.text, id, 'id');
       const { create = true, ...given } = check(ARGUMENTS.opening, opening, 'options');
       const changes = checkSessionOptions(given, 'options');
-      if (closing) throw closed();
-      if (create && !store.find(id)) {
-        await store.create(firstChange(id, { state: { options: { ...defaults, ...changes } } }, Date.now()));
+      for (;;) {
+        try {
+          await residents.get(id).change((draft) => configure(draft, changes));
+          return sessionHandle(id, residents);
+        } catch (error) {
+          if (!create || !(error instanceof HistorianError) || error.code !== 'session-not-found') throw error;
+          await residents.create(id, { state: { options: { ...defaults, ...changes } } });
+        }
       }
-      await residents.get(id).change((draft) => configure(draft, changes));
-      return sessionHandle(id, residents);
+    },
+
+    async sessions(query = {}) {
+      const { after = '0', limit = PAGE_SESSIONS } = check(ARGUMENTS.page, query, 'query');
+      if (closing) throw closed();
+      const found = store.list(Number(after), limit + 1);
+      const sessions = found.slice(0, limit).map((each) => {
+        const { id, lastSeq, time } = each.header();
+        const { group, meta } = each.state().options;
+        return { id, group, meta, lastSeq, time };
+      });
+      return { sessions, next: found.length > limit ? String(found[limit - 1]!.key) : null };
+    },
+
+    async deleteSession(id) {
+      return residents.delete(check(ARGUMENTS.text, id, 'id'));
     },
 
     on(listener) {

@@ -69,10 +69,9 @@ export class Lease {
     }, WATCH_EVERY_MS).unref();
   }
 
-  /** A turn that is taking the lease may be under way, so this gives it up after that turn. */
   stop(): void {
     this.#stopWatching();
-    this.#extend(0);
+    this.release();
   }
 
   #stopWatching(): void {

@@ -22,6 +22,7 @@ export class OpenSession implements SessionView {
   state!: SessionState;
   /** The last revision that changed more than the lease. A snapshot is fresh while this stands. */
   changedAt = 0;
+  isDeleted = false;
   #header: SessionHeader;
   /** The index holds rows that the store does not. */
   #isAhead = false;
@@ -93,6 +94,7 @@ export class OpenSession implements SessionView {
     const { store } = this;
     const known = this.#header;
     const revision = store.latestRevision();
+    this.isDeleted = revision === undefined;
     if (revision === undefined) throw notFound(known.id);
     if (revision === known.revision && !this.#isAhead) return;
     const header = store.header();

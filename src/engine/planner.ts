@@ -1,42 +1,45 @@
+import { isDeepStrictEqual } from 'node:util';
 import { pressureOf } from '../compile/swap.js';
 import { openCallOf } from '../model/arcs.js';
 import { HistorianError, messageOf } from '../model/errors.js';
-import type { SessionOptions } from '../model/options.js';
+import type { Json } from '../model/message.js';
+import type { Summarizer } from '../model/summarizer.js';
 import type { ScanArgument, ScanName, ScanResult } from '../plan/scans.js';
 import type { PlanView } from '../plan/view.js';
 import type { OpenSession } from './open-session.js';
 import type { Services, SummarizerChain } from './services.js';
 
-/** Joins a session to the pure planner. Call its methods within a turn. */
+/** Plans go on where the host's function gives no summarizer. Its error is reported when a job needs one. */
+const UNKNOWN_SUMMARIZER: Omit<Summarizer, 'summarize'> = { contextLimit: Number.MAX_SAFE_INTEGER };
+
+/** Joins a session to the pure planner. */
 export class Planner {
   readonly #session: OpenSession;
   readonly #services: Services;
-  #chosen: { chain: SummarizerChain; options: SessionOptions } | undefined;
+  #chosen: { chain: Promise<SummarizerChain>; group: string | null; meta: Json } | undefined;
 
   constructor(session: OpenSession, services: Services) {
     this.#session = session;
     this.#services = services;
   }
 
-  async summarizers(): Promise<SummarizerChain> {
-    const { id, state } = this.#session;
-    const { options } = state;
-    if (this.#chosen?.options === options) return this.#chosen.chain;
-    try {
-      const chain = await this.#services.summarizersOf({
-        id,
-        group: options.group,
-        meta: structuredClone(options.meta),
+  /** The host's function may be slow, so background work waits for this before it asks for its turn. */
+  summarizers(): Promise<SummarizerChain> {
+    const { group, meta } = this.#session.state.options;
+    if (this.#chosen?.group === group && isDeepStrictEqual(this.#chosen.meta, meta)) return this.#chosen.chain;
+    const chain = this.#services
+      .summarizersOf({ id: this.#session.id, group, meta: structuredClone(meta) })
+      .catch((cause: unknown) => {
+        this.#chosen = undefined;
+        throw new HistorianError('summarizer-failed', `the session has no summarizer: ${messageOf(cause)}`, { cause });
       });
-      this.#chosen = { chain, options };
-      return chain;
-    } catch (cause) {
-      throw new HistorianError('summarizer-failed', `the session has no summarizer: ${messageOf(cause)}`, { cause });
-    }
+    this.#chosen = { chain, group, meta };
+    return chain;
   }
 
+  /** Call it within a turn. */
   async view(): Promise<PlanView> {
-    const [primary] = await this.summarizers();
+    const [primary] = await this.summarizers().catch(() => [UNKNOWN_SUMMARIZER] as const);
     const { index, tree, state, changedAt } = this.#session;
     const { options, topics, pins, holds, refusals, floorMark } = state;
     return {
@@ -52,6 +55,7 @@ export class Planner {
     };
   }
 
+  /** Call it within a turn. */
   async scan<Name extends ScanName>(name: Name, argument: ScanArgument<Name>): Promise<ScanResult<Name>> {
     return this.#services.pool.scan(name, await this.view(), argument);
   }

@@ -53,7 +53,11 @@ export async function reportUsage(
   const { sent, layout, calibration } = session.state;
   const request = requestId === undefined ? sent?.requests.at(-1) : sent?.requests.find(({ id }) => id === requestId);
   if (requestId !== undefined && !request) return;
-  const calibrated = calibrate(calibration, { counted: request?.counted ?? measure(session, layout), reported });
+  const calibrated = calibrate(
+    calibration,
+    { counted: request?.counted ?? measure(session, layout), reported },
+    session.state.options.contextLimit,
+  );
   if (calibrated === calibration) return;
   await session.commit({ state: { calibration: calibrated } });
   cycle.changed();

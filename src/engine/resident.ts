@@ -1,5 +1,5 @@
 import type { SessionStore } from '../store/session-store.js';
-import { Cycle } from './cycle.js';
+import { closed, Cycle } from './cycle.js';
 import { Draft } from './draft.js';
 import { Journal } from './journal.js';
 import { Lease } from './lease.js';
@@ -15,6 +15,7 @@ export class Resident {
   readonly journal: Journal;
   readonly cycle: Cycle;
   usedAt = Date.now();
+  readonly #leaving = new AbortController();
 
   constructor(store: SessionStore, services: Services) {
     const session = (this.session = new OpenSession(store));
@@ -24,8 +25,13 @@ export class Resident {
     this.cycle = new Cycle({ session, planner, journal, lease: new Lease(session, services.holder), services });
   }
 
+  /** Aborts a summarizer call that a host's own call is waiting for. */
+  get leaving(): AbortSignal {
+    return this.#leaving.signal;
+  }
+
   get canLeave(): boolean {
-    return this.cycle.isDormant && !this.session.isBusy && this.journal.isWritten;
+    return (this.cycle.isDormant || this.session.isDeleted) && !this.session.isBusy && this.journal.isWritten;
   }
 
   /** Makes one durable change in its turn, and tells the cycle. */
@@ -40,8 +46,8 @@ export class Resident {
 
   /** Gives up background work, and finishes the calls that were made. */
   async leave(): Promise<void> {
-    this.cycle.stop();
-    while (this.session.isBusy) await this.session.turnsTaken();
+    this.#leaving.abort(closed());
+    await this.cycle.stop();
     await this.journal.flush();
   }
 }

@@ -1,3 +1,4 @@
+import { type Edits, firstChange } from '../model/change.js';
 import type { Store } from '../store/store.js';
 import { closed } from './cycle.js';
 import { notFound } from './open-session.js';
@@ -16,6 +17,7 @@ export class Residents {
   /** The least recently used first. */
   readonly #byId = new Map<string, Resident>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_EVERY_MS).unref();
+  readonly #leaving = new Set<Promise<void>>();
   #isClosed = false;
 
   constructor(store: Store, services: Services, evictAfterMs: number) {
@@ -27,6 +29,7 @@ export class Residents {
   /** It does not wait, so calls reach a session's turns in the order made. */
   get(id: string): Resident {
     if (this.#isClosed) throw closed();
+    if (this.#byId.get(id)?.session.isDeleted) this.#evict(id);
     const known = this.#byId.get(id);
     const resident = known ?? this.#load(id);
     this.#byId.delete(id);
@@ -37,11 +40,32 @@ export class Residents {
     return resident;
   }
 
+  /** Gives false if there is a session of this id already. */
+  async create(id: string, edits: Edits): Promise<boolean> {
+    if (this.#isClosed) throw closed();
+    return this.#store.create(firstChange(id, edits, Date.now()));
+  }
+
+  /** Deletes a session after the calls that were made on it. */
+  async delete(id: string): Promise<boolean> {
+    if (this.#isClosed) throw closed();
+    const resident = this.#byId.get(id);
+    if (!resident) return this.#store.delete(id);
+    const isDeleted = await resident.session
+      .turn(() => this.#store.delete(id))
+      .catch((error: unknown) => {
+        if (!resident.session.isDeleted) throw error;
+        return this.#store.delete(id);
+      });
+    if (this.#byId.get(id) === resident) this.#evict(id);
+    return isDeleted;
+  }
+
   async close(): Promise<void> {
     this.#isClosed = true;
     clearInterval(this.#sweeper);
-    await Promise.all(Array.from(this.#byId.values(), (resident) => resident.leave()));
-    this.#byId.clear();
+    for (const id of this.#byId.keys()) this.#evict(id);
+    await Promise.all(this.#leaving);
   }
 
   #load(id: string): Resident {
@@ -53,10 +77,20 @@ export class Residents {
   #sweep(): void {
     const idleSince = Date.now() - this.#evictAfterMs;
     for (const [id, resident] of this.#byId) {
-      if (resident.usedAt > idleSince && this.#byId.size <= ROOMY_COUNT) return;
-      if (!resident.canLeave) continue;
-      this.#byId.delete(id);
-      void resident.leave();
+      const isCrowded = this.#byId.size > ROOMY_COUNT;
+      if (resident.usedAt > idleSince && !isCrowded) return;
+      // A stalled session stays while there is room, or it would report its stall again.
+      if (resident.canLeave && (isCrowded || resident.cycle.stall === null || resident.session.isDeleted))
+        this.#evict(id);
     }
+  }
+
+  #evict(id: string): void {
+    const leaving = this.#byId
+      .get(id)!
+      .leave()
+      .finally(() => this.#leaving.delete(leaving));
+    this.#leaving.add(leaving);
+    this.#byId.delete(id);
   }
 }

@@ -39,14 +39,16 @@ export class Runner {
     this.#parts = parts;
   }
 
-  /** `keep` gives a running wrapup's tail. */
-  trigger(keep: () => number | null): Promise<Pass> {
-    const { session, planner } = this.#parts;
+  /** `keepFrom` gives the start of a running wrapup's tail. */
+  async trigger(keepFrom: () => number | null, signal: AbortSignal): Promise<Pass> {
+    const { session, planner, services } = this.#parts;
+    if (services.picksSummarizers) await planner.summarizers().catch(() => {});
+    signal.throwIfAborted();
     return session.turn(async () => {
-      let decision = await planner.scan('decide', keep());
+      let decision = await planner.scan('decide', keepFrom());
       if (decision.floorMark !== session.state.floorMark) {
         await session.commit({ state: { floorMark: decision.floorMark } });
-        decision = await planner.scan('decide', keep());
+        decision = await planner.scan('decide', keepFrom());
       }
       if (decision.kind === 'fire') {
         return { kind: 'fire', reason: decision.reason, snapshot: takeSnapshot(session, decision.plan)! };
@@ -86,7 +88,7 @@ export class Runner {
     if (job.shape === 'copy') return { answer: await this.#copy(job) };
     const authored = await author(
       {
-        chain: await session.turn(() => planner.summarizers()),
+        chain: await planner.summarizers(),
         briefFor: (summarizer) =>
           session.turn(() => {
             if (!this.#stands(snapshot)) return undefined;

@@ -14,5 +14,7 @@ export interface Services {
   slots: Slots;
   listeners: Listeners;
   summarizerTimeoutMs: number;
+  /** The host picks each session's summarizers with a function of its own. */
+  picksSummarizers: boolean;
   summarizersOf(session: SessionIdentity): Promise<SummarizerChain>;
 }

@@ -1,11 +1,20 @@
-import { check } from '../model/check.js';
+import { check, checkJson } from '../model/check.js';
+import { HistorianError } from '../model/errors.js';
 import type { Session } from '../model/interface.js';
 import type { StoredMessage } from '../model/message.js';
-import { ARGUMENTS } from '../model/option-schemas.js';
+import { ARGUMENTS, checkSessionOptions } from '../model/option-schemas.js';
 import { bySeq } from '../model/range.js';
 import { append } from './append.js';
 import { Arrival, arrivalsOf } from './arrival.js';
+import { configure, setTools } from './configure.js';
 import type { Draft } from './draft.js';
+import { forkOf } from './history/fork.js';
+import { hold, pin, release, unpin } from './history/marks.js';
+import { relink } from './history/relink.js';
+import { edit, outdate, purge, remove } from './history/revise.js';
+import { requireLive, requireRange } from './history/seqs.js';
+import { sync } from './history/sync.js';
+import { resetHead } from './history/topics.js';
 import { nextRequest, reportUsage } from './requests.js';
 import type { Resident } from './resident.js';
 import type { Residents } from './residents.js';
@@ -51,6 +60,91 @@ export function sessionHandle(id: string, residents: Residents): Session {
     async setSystem(text) {
       const system = new Arrival({ role: 'system', content: check(ARGUMENTS.text, text, 'text') }, 'text');
       return change(async (draft, { services }) => draft.set(await withSystem(draft.state, [system], services.pool)));
+    },
+
+    async sync(messages) {
+      const arrivals = arrivalsOf(messages);
+      return change((draft, { services }) => sync(draft, arrivals, services.pool));
+    },
+
+    async edit(seq, message) {
+      check(ARGUMENTS.seq, seq, 'seq');
+      const arrival = new Arrival(message, 'message');
+      return change(async (draft, { services }) => {
+        requireLive(draft.session.index, seq, 'seq');
+        await edit(draft, [{ seq, arrival }], services.pool);
+        relink(draft);
+      });
+    },
+
+    async remove(given, options = {}) {
+      const seqs = check(ARGUMENTS.seqs, given, 'seqs');
+      const removal = check(ARGUMENTS.removal, options, 'options');
+      return change(async (draft, { services }) => {
+        for (const [at, seq] of seqs.entries()) requireLive(draft.session.index, seq, `seqs[${at}]`);
+        remove(draft, seqs);
+        if (removal.purge) await purge(draft, seqs, services.pool);
+        relink(draft);
+      });
+    },
+
+    async pin(given) {
+      const range = check(ARGUMENTS.range, given, 'range');
+      return change((draft) => pin(draft, range));
+    },
+
+    async unpin(given) {
+      const range = check(ARGUMENTS.range.optional(), given, 'range');
+      return change((draft) => unpin(draft, range));
+    },
+
+    async hold(seq) {
+      check(ARGUMENTS.seq, seq, 'seq');
+      return change((draft) => hold(draft, seq));
+    },
+
+    async release(seq) {
+      check(ARGUMENTS.seq.optional(), seq, 'seq');
+      return change((draft) => release(draft, seq));
+    },
+
+    async resetHead(text) {
+      check(ARGUMENTS.text.regex(/\S/, 'is blank').optional(), text, 'text');
+      return change((draft, resident) => resetHead(draft, resident, text));
+    },
+
+    async recompact(given) {
+      const range = check(ARGUMENTS.range.optional(), given, 'range');
+      return change((draft) => {
+        const { index } = draft.session;
+        if (range) requireRange(index, range, 'range');
+        outdate(draft, range ?? index.all);
+      });
+    },
+
+    async fork(forkId, options = {}) {
+      check(ARGUMENTS.text, forkId, 'id');
+      const { at } = check(ARGUMENTS.fork, options, 'options');
+      return read(async ({ session }) => {
+        if (at !== undefined) requireLive(session.index, at, 'options.at');
+        if (await residents.create(forkId, forkOf(session, at ?? session.index.lastSeq)))
+          return sessionHandle(forkId, residents);
+        throw new HistorianError('session-exists', `there is a session ${JSON.stringify(forkId)} already`, {
+          field: 'id',
+        });
+      });
+    },
+
+    async setTools(tools) {
+      check(ARGUMENTS.tools, tools, 'tools');
+      checkJson(tools, 'tools');
+      const json = JSON.stringify(tools);
+      return change((draft, { services }) => setTools(draft, json, services.pool));
+    },
+
+    async configure(options) {
+      const changes = checkSessionOptions(options, 'options');
+      return change((draft) => configure(draft, changes));
     },
 
     async compile(options = {}) {

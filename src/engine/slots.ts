@@ -14,8 +14,8 @@ interface Waiter {
 
 interface Group {
   running: number;
-  /** Its last turn, or 0. */
-  servedAt: number;
+  /** When it last joined the back of the line: on arrival, and whenever it took or freed a slot. */
+  queuedAt: number;
   waiters: Set<Waiter>;
 }
 
@@ -31,7 +31,7 @@ export class Slots {
 
   /** Resolves with the function that frees the slot. It never resolves if `signal` aborts first. */
   acquire({ group: name, usage }: Claim, signal: AbortSignal): Promise<() => void> {
-    const group = this.#groups.get(name) ?? { running: 0, servedAt: 0, waiters: new Set() };
+    const group = this.#groups.get(name) ?? { running: 0, queuedAt: ++this.#turns, waiters: new Set() };
     this.#groups.set(name, group);
     return new Promise((resolve) => {
       const leave = (): void => {
@@ -44,6 +44,7 @@ export class Slots {
           signal.removeEventListener('abort', leave);
           resolve(() => {
             group.running--;
+            group.queuedAt = ++this.#turns;
             this.#free++;
             this.#serve();
           });
@@ -60,7 +61,7 @@ export class Slots {
       let next: Group | undefined;
       for (const [name, group] of this.#groups) {
         if (group.waiters.size === 0 && group.running === 0) this.#groups.delete(name);
-        if (group.waiters.size > 0 && (!next || (group.running - next.running || group.servedAt - next.servedAt) < 0))
+        if (group.waiters.size > 0 && (!next || (group.running - next.running || group.queuedAt - next.queuedAt) < 0))
           next = group;
       }
       if (!next) return;
@@ -68,7 +69,7 @@ export class Slots {
       for (const waiter of next.waiters) if (!first || waiter.rank > first.rank) first = waiter;
       next.waiters.delete(first!);
       next.running++;
-      next.servedAt = ++this.#turns;
+      next.queuedAt = ++this.#turns;
       this.#free--;
       first!.grant();
     }

@@ -5,6 +5,8 @@ export interface ArcEnd {
   id: string;
   seq: number;
   block: number;
+  /** A call that only an earlier result has answered. A result of its own still takes its place. */
+  isClaimed?: true;
 }
 
 export interface Arc {
@@ -65,11 +67,16 @@ export class ArcPairer {
         else this.#strays.push(result);
       }
     }
-    for (const result of claimable) {
-      const call = this.#takeCall(result);
-      if (call) arcs.push({ call, result });
+    if (isTurn(message)) {
+      this.#turn = seq;
+      if (message.role === 'assistant') this.#calls = this.#calls.filter((call) => !call.isClaimed);
     }
-    if (isTurn(message)) this.#turn = seq;
+    for (const result of claimable) {
+      const at = this.#calls.findIndex((call) => call.id === result.id && call.seq === seq && !call.isClaimed);
+      if (at === -1 || !this.#mayJoin(seq, result.seq)) continue;
+      arcs.push({ call: this.#calls[at]!, result });
+      this.#calls[at] = { ...this.#calls[at]!, isClaimed: true };
+    }
     return arcs;
   }
 
@@ -77,8 +84,8 @@ export class ArcPairer {
   #takeCall({ id, seq }: ArcEnd): ArcEnd | undefined {
     const nearest = this.#calls.findLast((call) => call.id === id && this.#mayJoin(call.seq, seq));
     if (!nearest) return undefined;
-    const at = this.#calls.findIndex((call) => call.id === id && call.seq === nearest.seq);
-    return this.#calls.splice(at, 1)[0];
+    const alike = this.#calls.filter((call) => call.id === id && call.seq === nearest.seq);
+    return this.#calls.splice(this.#calls.indexOf(alike.find((call) => !call.isClaimed) ?? alike[0]!), 1)[0];
   }
 
   #forgetBefore(seq: number): void {
@@ -88,9 +95,14 @@ export class ArcPairer {
   }
 }
 
+/** How far back the earliest message lies that these arcs join to the one at `seq`. */
+export function reachOf(arcs: readonly Arc[], seq: number): number {
+  return arcs.reduce((back, { call, result }) => Math.max(back, seq - call.seq, seq - result.seq), 0);
+}
+
 /** The message whose call may still be running. */
 export function openCallOf({ calls, turn }: Readonly<OpenArcs>): number | null {
-  return calls.at(-1)?.seq === turn ? turn : null;
+  return calls.some((call) => call.seq === turn && !call.isClaimed) ? turn : null;
 }
 
 /** A user message that only carries results is the tool speaking, not the user. */

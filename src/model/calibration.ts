@@ -22,6 +22,8 @@ export interface Report {
 const PRIOR_TOKENS = 2_000;
 const FADE = 0.95;
 const RATIO = { least: 0.5, most: 2.5 };
+/** More overhead would leave no room for a request, and so no later report could correct it. */
+const MOST_OVERHEAD = 0.9;
 const HIGH_SLACK_TOKENS = 2_000;
 
 export const UNCALIBRATED: Readonly<Calibration> = {
@@ -42,7 +44,9 @@ export function countedBudget({ ratio, overhead }: Calibration, budget: number):
 }
 
 /** Ignores a report far below what was sent. One far above the estimate is believed if it is the first, or repeats. */
-export function calibrate(calibration: Calibration, report: Report): Calibration {
+export function calibrate(calibration: Calibration, report: Report, contextLimit: number): Calibration {
+  if (report.reported - providerTokens({ ...calibration, overhead: 0 }, report.counted) > MOST_OVERHEAD * contextLimit)
+    return calibration;
   if (report.reported === 0 || report.reported < report.counted * RATIO.least) return calibration;
   const isHigh = report.reported > providerTokens(calibration, report.counted) * RATIO.most + HIGH_SLACK_TOKENS;
   if (isHigh && calibration.last && !(calibration.doubted && isPlausibleStep(calibration.doubted, report))) {

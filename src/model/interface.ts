@@ -1,5 +1,5 @@
 import type { Boundary, CycleState, EventOf, HistorianEvent, StallCause } from './events.js';
-import type { Json, Message, StoredMessage } from './message.js';
+import type { Json, Message, StoredMessage, Tool } from './message.js';
 import type { SessionOptions } from './options.js';
 import type { Range } from './range.js';
 import type { SummarizerSpend } from './state.js';
@@ -18,7 +18,7 @@ export type Summarizers = Summarizer | Summarizer[];
 export interface HistorianOptions {
   /** The store's folder. It is made if it is missing. */
   path: string;
-  /** By default the extractive one. A function is called once for each session that is loaded or configured. */
+  /** By default the extractive one. A function is called when a session is loaded or changes its `group` or `meta`. */
   summarizer?: Summarizers | ((session: SessionIdentity) => Summarizers | Promise<Summarizers>);
   /** How many summarizer calls may run at once, over all sessions. */
   concurrency?: number;
@@ -45,10 +45,20 @@ export interface WorkerOptions {
 export interface Historian {
   /** Options that are given replace the stored ones. With `create: false` a missing session is an error. */
   session(id: string, options?: Partial<SessionOptions> & { create?: boolean }): Promise<Session>;
+  /** In the order made. Give a page's `next` as `after` to get the page that follows it. */
+  sessions(query?: { after?: string; limit?: number }): Promise<SessionPage>;
+  /** Resolves with false if there was no such session. */
+  deleteSession(id: string): Promise<boolean>;
   /** Returns the unsubscribe function. A listener may throw: that becomes a process warning, and harms nothing. */
   on(listener: (event: HistorianEvent) => void): () => void;
   /** Finishes the calls already made, and gives up background work, which resumes with the next opening. */
   close(): Promise<void>;
+}
+
+export interface SessionPage {
+  /** `time` is that of the last change. */
+  sessions: (SessionIdentity & { lastSeq: number; time: number })[];
+  next: string | null;
 }
 
 /** Calls take effect in the order made, awaited or not. */
@@ -58,6 +68,28 @@ export interface Session {
   append(messages: Message[]): Promise<number[]>;
   messages(query?: Partial<Range> & { limit?: number }): Promise<StoredMessage[]>;
   setSystem(text: string): Promise<void>;
+  /** Takes the host's whole history, with or without ids, and applies the difference. */
+  sync(messages: Message[]): Promise<SyncResult>;
+  /** Summaries over the message stay in place, marked outdated, until they are rewritten. */
+  edit(seq: number, message: Message): Promise<void>;
+  /** `purge` at once withdraws all that was written with these messages in view. */
+  remove(seqs: number[], options?: { purge?: boolean }): Promise<void>;
+  /** Keeps a range raw, grown to whole exchanges. */
+  pin(range: Range | number): Promise<void>;
+  /** With no range, unpins everything. */
+  unpin(range?: Range | number): Promise<void>;
+  /** Keeps all from this message on unsummarized, while it may still change. */
+  hold(seq: number): Promise<void>;
+  /** With no seq, releases every hold. */
+  release(seq?: number): Promise<void>;
+  /** Starts a topic, and resolves with the seq of its transition. With no text, the summarizer writes one. */
+  resetHead(text?: string): Promise<number>;
+  /** Queues the summaries that reach into the range, by default all, to be written again from the originals. */
+  recompact(range?: Range | number): Promise<void>;
+  /** A new session with the messages up to and including `at`, and the summaries that lie wholly among them. */
+  fork(id: string, options?: { at?: number }): Promise<Session>;
+  setTools(tools: Tool[]): Promise<void>;
+  configure(options: Partial<SessionOptions>): Promise<void>;
   compile(options?: CompileOptions): Promise<CompiledRequest>;
   /** `inputTokens` is the whole prompt, cached tokens included. With no id, it is the latest request's. */
   reportUsage(usage: { inputTokens: number; requestId?: string }): Promise<void>;
@@ -70,6 +102,14 @@ export interface Session {
   queuedWork(): Promise<QueuedWork>;
   status(): Promise<SessionStatus>;
   events(query?: { after?: number }): Promise<HistorianEvent[]>;
+}
+
+export interface SyncResult {
+  /** The seq of each message that was given, but for opening system messages, repeats and a compiled request's own. */
+  seqs: number[];
+  appended: number;
+  edited: number;
+  removed: number;
 }
 
 export interface CompileOptions {
@@ -134,6 +174,10 @@ export interface SessionStatus {
   projected: number;
   boundary: Boundary;
   floorMark: number | null;
+  pins: Range[];
+  holds: number[];
+  /** `headEnd` is exclusive, and null while the head may still grow. */
+  topics: { start: number; headEnd: number | null }[];
   lastNoop: EventOf<'noop'> | null;
   lastProgress: { time: number; summary: string } | null;
   summarizer: SummarizerSpend;

@@ -9,7 +9,7 @@ export type Cover = Range & { tokens: number } & (
     | { kind: 'marker' }
   );
 
-/** A raw message whose tool results are shown only in part. */
+/** A raw message whose tool results and arguments are shown only in part. */
 export interface Clip {
   seq: number;
   /** Kept of each result. */
@@ -23,6 +23,8 @@ export interface Layout {
   covers: Cover[];
   /** Raw and unmasked whatever covers them: pins, the live head and the live prompt. */
   kept: Range[];
+  /** A live prompt that also carries tool results. It is raw whatever covers it, but its results are not spared. */
+  mixedPrompt: Range[];
   /** Tool output and images before this seq are masked. */
   maskedBefore: number;
   /** The newest message at the swap. Reasoning up to here is omitted, since its prefix was rewritten. */
@@ -30,7 +32,14 @@ export interface Layout {
   clips: Clip[];
 }
 
-export const FIRST_LAYOUT: Readonly<Layout> = { covers: [], kept: [], maskedBefore: 0, through: 0, clips: [] };
+export const FIRST_LAYOUT: Readonly<Layout> = {
+  covers: [],
+  kept: [],
+  mixedPrompt: [],
+  maskedBefore: 0,
+  through: 0,
+  clips: [],
+};
 
 export function isDegraded({ covers, clips }: Layout): boolean {
   return clips.length > 0 || covers.some((cover) => cover.kind !== 'summary');

@@ -58,6 +58,23 @@ export const ARGUMENTS = {
   text: z.string(),
   list: z.array(z.unknown()),
   listener: callable,
+  seq,
+  seqs: z.array(seq),
+  range: z.union(
+    [
+      seq.transform((only) => ({ first: only, last: only })),
+      z
+        .object({ first: seq, last: seq })
+        .refine(({ first, last }) => first <= last, { path: ['last'], error: 'comes before first' }),
+    ],
+    'expected a seq, or { first, last }',
+  ),
+  removal: z.strictObject({ purge: z.boolean() }).partial(),
+  fork: z.strictObject({ at: seq }).partial(),
+  tools: z.array(z.object({ name: z.string().min(1), description: z.string().optional() })),
+  page: z
+    .strictObject({ after: z.string().regex(/^\d{1,15}$/, 'expected the next of a page'), limit: z.int().min(1) })
+    .partial(),
   opening: z.looseObject({ create: z.boolean().optional() }),
   messages: z.strictObject({ first: seq, last: tokens, limit: tokens }).partial(),
   compile: z.strictObject({ maxTokens: z.int().min(1), flush: z.boolean() }).partial(),

@@ -5,6 +5,11 @@ export function escapeTags(text: string): string {
   return text.replace(OUR_TAGS, '&lt;');
 }
 
+/** The most that escaping adds to a text, in tokens. */
+export function escapeTokens(text: string): number {
+  return escapeTags(text).length - text.length;
+}
+
 /** Wraps text that is already escaped. */
 export function tag(name: 'history' | 'entry', attributes: Record<string, string | number>, body: string): string {
   const written = Object.entries(attributes).map(

@@ -51,6 +51,8 @@ export interface Sent {
 export interface SessionState {
   options: SessionOptions;
   system: { text: string; tokens: number };
+  /** The host's ids of the system messages that opened the history. */
+  openingIds: string[];
   /** Null until the host calls `setTools`. */
   tools: { list: Tool[]; tokens: number } | null;
   arcs: OpenArcs;
@@ -75,6 +77,7 @@ export interface SessionState {
 export const NEW_STATE: Readonly<SessionState> = {
   options: DEFAULT_OPTIONS,
   system: { text: '', tokens: 0 },
+  openingIds: [],
   tools: null,
   arcs: NO_OPEN_ARCS,
   topics: [{ start: 1, headEnd: null }],

@@ -44,7 +44,9 @@ export function limitsOf(view: PlanView, request: PlanRequest): Limits {
   const cap = Math.round(headCapTokens(options, request.usage) / pressure.ratio);
   const chunkTokens = options.chunkTokens ?? Math.min(cap, readableTokens(summarizerLimit));
   const tail =
-    request.keep === null ? tailStart(index, tailTokens * request.emergencyTailScale) : keptStart(index, request.keep);
+    request.keepFrom === null
+      ? tailStart(index, tailTokens * request.emergencyTailScale)
+      : index.exchangeStart(request.keepFrom);
   const prompt = request.liftLivePromptFloor ? null : index.livePrompt;
   const floor = prompt === null ? Infinity : index.exchangeStart(prompt);
   const clamp = openCall === null ? Infinity : index.exchangeStart(openCall);
@@ -54,8 +56,9 @@ export function limitsOf(view: PlanView, request: PlanRequest): Limits {
   return floor < tail ? { ...limits, arm: 'live-prompt-floor' } : limits;
 }
 
-function keptStart(index: SessionIndex, keep: number): number {
-  return index.exchangeStart(index.nthLive(Math.max(1, index.liveCount(index.all) - keep + 1)));
+/** Where the newest `keep` messages start. */
+export function keptStart(index: SessionIndex, keep: number): number {
+  return index.nthLive(Math.max(1, index.liveCount(index.all) - keep + 1));
 }
 
 /** Cuts a chunk of `tokens` from a run that starts at `first` and holds more than that. */

@@ -10,7 +10,7 @@ import type { PlanView } from './view.js';
 export function awaitingRuns({ index, state, roots }: PlanView): Range[] {
   const walls = [...roots, ...pinnedRanges(index, state), ...liveHead(index, state, [])];
   const partings = [
-    ...state.topics.flatMap(({ start, headEnd }) => [start, headEnd ?? start]),
+    ...state.topics.flatMap(({ start, headEnd }) => [start, headEnd ?? start].map((seq) => index.exchangeStart(seq))),
     ...state.refusals.flatMap(({ first, last }) => [first, last + 1]),
   ].sort((a, b) => a - b);
   const runs: Range[] = [];

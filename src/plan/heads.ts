@@ -20,10 +20,15 @@ export function heldFrom(index: SessionIndex, { holds }: Marks): number {
   return holds[0] === undefined ? Infinity : index.exchangeStart(holds[0]);
 }
 
-/** The head of the topic in force at `seq`, cut at `seq` and at the first hold. It may be empty. */
+/** A topic's head, cut at the first hold. It may be empty. */
+export function headOf(index: SessionIndex, marks: Marks, { start, headEnd }: Topic): Range {
+  return { first: start, last: Math.min(headEnd ?? index.lastSeq + 1, heldFrom(index, marks)) - 1 };
+}
+
+/** The head of the topic in force at `seq`, cut there. */
 export function headAsOf(index: SessionIndex, marks: Marks, seq: number): Range {
-  const { start, headEnd } = topicAt(marks.topics, seq);
-  return { first: start, last: Math.min(headEnd ?? seq, seq, heldFrom(index, marks)) - 1 };
+  const { first, last } = headOf(index, marks, topicAt(marks.topics, seq));
+  return { first, last: Math.min(last, seq - 1) };
 }
 
 /** The newest topic's head, less what was summarized while an undone topic followed it. */

@@ -1,7 +1,7 @@
 import type { Arm, JobRange } from '../model/events.js';
 import { overlaps, type Range } from '../model/range.js';
-import type { Refusal } from '../model/state.js';
-import { headAsOf, heldFrom, pinnedRanges } from './heads.js';
+import type { Refusal, Topic } from '../model/state.js';
+import { headOf, heldFrom, pinnedRanges, topicAt } from './heads.js';
 import type { PlanView } from './view.js';
 
 /** After this many refusals a job is tried with its source alone, and after one more it is quarantined. */
@@ -67,8 +67,17 @@ function toolDetector({ index, state }: PlanView, awaiting: readonly Range[]): (
     (range) => index.holdsTools(range) && !quarantined.some((marked) => marked.level === 1 && overlaps(marked, range)),
   );
   const firstRawTool = raw.reduce((first, range) => Math.min(first, index.nextTool(range.first)), Infinity);
+  const firstHeadTools = new Map<Topic, number>();
+  const firstHeadTool = (topic: Topic): number => {
+    let seq = firstHeadTools.get(topic);
+    if (seq === undefined) {
+      const head = headOf(index, state, topic);
+      firstHeadTools.set(topic, (seq = index.holdsTools(head) ? index.nextTool(head.first) : Infinity));
+    }
+    return seq;
+  };
   return (job) =>
     firstRawTool < job.first ||
     (job.kind === 'chunk' && index.holdsTools(job)) ||
-    index.holdsTools(headAsOf(index, state, job.first));
+    firstHeadTool(topicAt(state.topics, job.first)) < job.first;
 }

@@ -3,7 +3,7 @@ import type { QueuedWork } from '../model/interface.js';
 import type { SessionOptions } from '../model/options.js';
 import type { Range } from '../model/range.js';
 import { type Limits, limitsOf } from './boundary.js';
-import { targetTokens } from './budgets.js';
+import { sliverTokens, targetTokens } from './budgets.js';
 import { awaitingRuns, chunkJobs } from './chunks.js';
 import { type Job, type JobClass, jobClassifier, jobOver } from './job.js';
 import { mergeJobs } from './merges.js';
@@ -50,7 +50,7 @@ export class Queue {
     for (const job of this.#chunks()) {
       if (job.shape === 'sliver') continue;
       const isDue =
-        job.shape !== 'partial' || request.keep !== null || pressureReason(options, { ...request, projected });
+        job.shape !== 'partial' || request.keepFrom !== null || pressureReason(options, { ...request, projected });
       if (!isDue) continue;
       const queued = { job, class: this.#classify(job) };
       if (queued.class === 'runnable') {
@@ -59,7 +59,11 @@ export class Queue {
       }
       yield queued;
     }
-    const rewrites = view.awaitingRewrite.map((old) => jobOver(old, old.level, view.index.tokens(old), 'rewrite'));
+    const rewrites = view.awaitingRewrite.map((old) => {
+      const tokens = view.index.tokens(old);
+      const isSliver = old.level === 1 && tokens < sliverTokens(this.limits.chunkTokens);
+      return jobOver(old, old.level, tokens, isSliver ? 'copy' : 'rewrite');
+    });
     for (const job of [...rewrites, ...mergeJobs(view, this.runs)]) yield { job, class: this.#classify(job) };
   }
 
@@ -108,6 +112,6 @@ export class Queue {
   }
 
   #chunks(): Generator<Job> {
-    return chunkJobs(this.view, this.runs, this.limits, this.request.keep !== null);
+    return chunkJobs(this.view, this.runs, this.limits, this.request.keepFrom !== null);
   }
 }

@@ -9,7 +9,7 @@ export const SCANS = {
   decide,
   replan,
   remedies,
-  count: (view: PlanView, keep: number | null): QueuedWork => queueFor(view, keep).count(),
+  count: (view: PlanView, keepFrom: number | null): QueuedWork => queueFor(view, keepFrom).count(),
 };
 
 export type ScanName = keyof typeof SCANS;

@@ -17,21 +17,21 @@ export type Decision = { plan: Plan; floorMark: number | null } & (
 );
 
 /** The queue as the trigger sees it. Under pressure with no chunk, it lifts the floor and then scales the tail. */
-export function queueFor(view: PlanView, keep: number | null): Queue {
+export function queueFor(view: PlanView, keepFrom: number | null): Queue {
   const { options, floorMark } = view.state;
   const { projected } = view.pressure;
   // A request that had to recover is small, but the history behind it presses as before.
   const usage = Math.max(view.pressure.usage, projected);
   const isMarked = floorMark !== null && floorMark === view.index.livePrompt;
   const plain = new Queue(view, {
-    keep,
+    keepFrom,
     usage,
     projected,
     emergencyTailScale: 1,
-    liftLivePromptFloor: keep !== null || isMarked,
+    liftLivePromptFloor: keepFrom !== null || isMarked,
   });
   const reason = pressureReason(options, plain.request);
-  if (keep !== null || !reason || plain.hasChunk()) return plain;
+  if (keepFrom !== null || !reason || plain.hasChunk()) return plain;
   const lifted = withLiftIfBlocked(plain);
   if (reason !== 'force_band' || lifted.hasChunk()) return lifted;
   return withLiftIfBlocked(lifted.with({ emergencyTailScale: projected >= 95 ? 0.25 : 0.5 }));
@@ -47,17 +47,18 @@ function withLiftIfBlocked(queue: Queue): Queue {
   return isMeaningfulHead(state.options, tokens, messages) ? lifted : queue;
 }
 
-/** One pass of the trigger. `keep` is a wrapup's tail, or null. */
-export function decide(view: PlanView, keep: number | null): Decision {
+/** One pass of the trigger. `keepFrom` is where a wrapup's tail starts, or null. */
+export function decide(view: PlanView, keepFrom: number | null): Decision {
   const { options } = view.state;
-  const queue = queueFor(view, keep);
+  const queue = queueFor(view, keepFrom);
   const plan = planOf(queue);
-  const isLifted = keep === null && queue.request.liftLivePromptFloor;
+  const isLifted = keepFrom === null && queue.request.liftLivePromptFloor;
   const common = { plan, floorMark: isLifted ? view.index.livePrompt : view.state.floorMark };
   const pressure = pressureReason(options, queue.request);
   if (plan.job) {
-    if (keep === null && !options.auto) return { ...common, kind: 'noop', reason: 'auto-off', blockedBy: undefined };
-    return { ...common, kind: 'fire', reason: keep === null ? fireReason(plan.job, pressure) : 'wrapup' };
+    if (keepFrom === null && !options.auto)
+      return { ...common, kind: 'noop', reason: 'auto-off', blockedBy: undefined };
+    return { ...common, kind: 'fire', reason: keepFrom === null ? fireReason(plan.job, pressure) : 'wrapup' };
   }
   const work = queue.count();
   if (!pressure && work.total === 0) return { ...common, kind: 'quiet' };

@@ -33,8 +33,8 @@ export interface PlanView {
 
 /** All that a plan depends on besides the session. A snapshot keeps it whole. */
 export interface PlanRequest {
-  /** A wrapup's tail, in messages; null for the trigger's own plans. */
-  keep: number | null;
+  /** Where a wrapup's tail starts; null for the trigger's own plans. */
+  keepFrom: number | null;
   usage: number;
   projected: number;
   emergencyTailScale: number;

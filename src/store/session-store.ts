@@ -1,6 +1,6 @@
 import type { Change, SessionHeader } from '../model/change.js';
 import type { HistorianEvent } from '../model/events.js';
-import type { StoredMessage } from '../model/message.js';
+import type { Message, StoredMessage } from '../model/message.js';
 import type { Range } from '../model/range.js';
 import type { Row } from '../model/row.js';
 import { NEW_STATE, type SessionState } from '../model/state.js';
@@ -42,12 +42,17 @@ export class SessionStore implements Texts {
     return readRows(this.#db, this.key, first, last);
   }
 
-  *messages({ first, last }: Range): Generator<StoredMessage> {
-    for (const { key, value } of this.#db.bodies.getRange({ start: [this.key, first], end: [this.key, last + 1] })) {
-      const message = JSON.parse(value) as StoredMessage;
-      message.seq = key[1];
-      yield message;
-    }
+  *messages(range: Range): Generator<StoredMessage> {
+    for (const { seq, json } of this.bodies(range)) yield Object.assign(JSON.parse(json) as Message, { seq });
+  }
+
+  bodies({ first, last }: Range): Iterable<{ seq: number; json: string }> {
+    const entries = this.#db.bodies.getRange({ start: [this.key, first], end: [this.key, last + 1] });
+    return entries.map(({ key, value }) => ({ seq: key[1], json: value }));
+  }
+
+  names(): Iterable<{ key: string; seq: number }> {
+    return this.#db.names.getRange(entriesOf(this.key)).map(({ key, value }) => ({ key: key[1], seq: Number(value) }));
   }
 
   seqNamed(name: string): number | undefined {

@@ -1,7 +1,8 @@
+import type { Database } from 'lmdb';
 import type { Change } from '../model/change.js';
 import { keyOf } from '../model/digest.js';
 import { writesOf } from './apply.js';
-import { type Databases, openDatabases, written } from './databases.js';
+import { type Databases, entriesOf, openDatabases, type SessionKey, written } from './databases.js';
 import { SessionStore } from './session-store.js';
 
 /** A folder of sessions. Several processes may have it open. */
@@ -34,6 +35,32 @@ export class Store {
     );
     await written(root.flushed);
     return isCreated;
+  }
+
+  /** Sessions in the order made, after the one with this key. */
+  list(after: SessionKey, limit: number): SessionStore[] {
+    this.#db.root.resetReadTxn();
+    return Array.from(this.#db.headers.getKeys({ start: after + 1, limit }), (key) => new SessionStore(this.#db, key));
+  }
+
+  /** Gives false if there is no such session. */
+  async delete(id: string): Promise<boolean> {
+    const { root, sessionKeys, headers, state, pages, bodies, names, summaries, summaryTexts, journal } = this.#db;
+    const name = keyOf('session', id);
+    const isDeleted = await written(
+      root.childTransaction(() => {
+        if (!sessionKeys.doesExist(name)) return false;
+        const key = Number(sessionKeys.get(name));
+        sessionKeys.removeSync(name);
+        headers.removeSync(key);
+        for (const db of [state, pages, bodies, names, summaries, summaryTexts, journal] as Database<unknown>[]) {
+          for (const entry of Array.from(db.getKeys(entriesOf(key)))) db.removeSync(entry);
+        }
+        return true;
+      }),
+    );
+    await written(root.flushed);
+    return isDeleted;
   }
 
   close(): Promise<void> {

@@ -1,7 +1,8 @@
 import { type Entry, repairPairs } from '../compile/pairs.js';
 import { withoutReasoning } from '../compile/views.js';
+import { sum } from '../model/arithmetic.js';
 import type { Message, Tool } from '../model/message.js';
-import { escapeTags } from '../model/quote.js';
+import { escapeTags, escapeTokens } from '../model/quote.js';
 import type { Range } from '../model/range.js';
 import type { SessionView } from '../model/state.js';
 import type { Passage, Summarizer, SummaryRequest } from '../model/summarizer.js';
@@ -42,14 +43,22 @@ export function buildBrief(session: SessionView, texts: Texts, assignment: Assig
   const room = Math.floor(usable - 2 * targetTokens);
   const passages = source.items.flatMap((item) => passagesIn(item, texts));
   const heading = { session: assignment.session, kind, first, last, targetTokens };
-  const brief = { ...heading, sourceTokens: source.tokens, source: passages, room };
-  const left = room - source.tokens - PASSAGE_FRAME_TOKENS * passages.length;
+  // A transition replaces nothing, so it need not be smaller than its topic.
+  const sourceTokens = kind === 'transition' ? Infinity : source.tokens;
+  const brief = { ...heading, sourceTokens, source: passages, room };
+  const left = room - source.tokens - overheadOf(passages);
   if (left < 0) return { ...brief, whole: undefined, shownFrom: shownFrom(source.items, first) };
 
   // After `setTools([])` there is no tool to declare, and some providers refuse tool blocks without one.
   const isNative = summarizer.transcript === 'native' && tools?.list.length !== 0 && (tools?.tokens ?? 0) <= left;
   const contextRoom = Math.min(left - (isNative ? (tools?.tokens ?? 0) : 0), options.contextLimit);
-  const context = assignment.isAlone ? NO_CONTEXT : contextBefore(session, first, contextRoom);
+  const contextWithin = (tokens: number): Context =>
+    assignment.isAlone ? NO_CONTEXT : contextBefore(session, first, tokens);
+  // The index knows nothing of labels and escapes, so the context is chosen again with room for them.
+  const { head, past } = contextWithin(contextRoom);
+  const context = contextWithin(
+    contextRoom - overheadOf([...head, ...past].flatMap((item) => passagesIn(item, texts))),
+  );
   const asIs = (item: Item): boolean => isNative && (tools !== null || !session.index.holdsTools(item));
   return {
     ...brief,
@@ -107,6 +116,10 @@ function nativeEntries(range: Range, texts: Texts): Entry[] {
     if (message.role === 'system') return said('user', quotePassages('context', passagesOf([stored])));
     return { message: withoutReasoning(message), source: { kind: 'message', seq, view: 'raw' } };
   });
+}
+
+function overheadOf(passages: readonly Passage[]): number {
+  return sum(passages, ({ text }) => PASSAGE_FRAME_TOKENS + escapeTokens(text));
 }
 
 function passagesIn(item: Item, texts: Texts): Passage[] {

@@ -204,6 +204,8 @@ describe('system text above the threshold', () => {
   it.each([20, 600])('stalls once with its cause and does not loop, with messages of %i tokens', async (tokens) => {
     const { session, events, eventsOf } = await sessionWith([], { contextLimit: 40_000 });
     await session.setSystem(words(28_000));
+    await session.settled();
+    expect(eventsOf('stalled')).toHaveLength(1);
     for (const message of turns(6, tokens)) {
       await session.append([message]);
       await session.settled();
@@ -227,4 +229,14 @@ describe('system text above the threshold', () => {
     expect(eventsOf('noop').length).toBeGreaterThan(2);
     expect(eventsOf('stalled')).toEqual([]);
   });
+});
+
+it('fits a summarizer with text that grows when it is escaped', async () => {
+  const summarizer = scripted({ contextLimit: 8_000 });
+  const feed = Array.from({ length: 40 }, () => ({ role: 'user', content: '<entry>'.repeat(150) }));
+  const { session } = await sessionWith(feed, { headTokens: 3_000, auto: false }, { summarizer });
+  await session.wrapup({ keep: 0 });
+  const sizes = summarizer.requests.map(({ messages }) => countTokens(messages.map(({ content }) => content).join('')));
+  expect(sizes.length).toBeGreaterThan(1);
+  expect(Math.max(...sizes)).toBeLessThan(7_500);
 });

@@ -1,0 +1,124 @@
+import { sum } from '../../model/arithmetic.js';
+import { intersect, overlaps, type Range, subtract, union } from '../../model/range.js';
+import { Flag, REMOVED_ROW } from '../../model/row.js';
+import type { SummaryRecord } from '../../model/summary.js';
+import { idConflict } from '../append.js';
+import { Arrival, weighAll } from '../arrival.js';
+import type { Draft } from '../draft.js';
+import type { Pool } from '../pool.js';
+import { transitionMessage } from './topics.js';
+
+// Each function here changes stored messages in a draft. Call `relink` once after them, before any append.
+
+export interface Edit {
+  seq: number;
+  arrival: Arrival;
+}
+
+const rangesOf = (seqs: readonly number[]): Range[] => union(seqs.map((seq) => ({ first: seq, last: seq })));
+
+/** A message that comes without an id keeps the one it had. */
+export async function edit(draft: Draft, edits: readonly Edit[], pool: Pool): Promise<void> {
+  const { index, store } = draft.session;
+  const changed = edits.flatMap(({ seq, arrival: given }) => {
+    const [old] = store.messages({ first: seq, last: seq });
+    const arrival =
+      given.id === undefined && old!.id !== undefined
+        ? new Arrival({ ...given.message, id: old!.id }, given.field)
+        : given;
+    const owner = arrival.id === undefined ? undefined : draft.seqOf(arrival.id);
+    if (owner !== undefined && owner !== seq) throw idConflict(arrival, `seq ${owner}`);
+    return arrival.json === new Arrival(old, 'stored').json ? [] : [{ seq, arrival, old: old! }];
+  });
+  await weighAll(
+    changed.map(({ arrival }) => arrival),
+    pool,
+  );
+  for (const { seq, arrival, old } of changed) {
+    const range = { first: seq, last: seq };
+    draft.forget(seq, old);
+    draft.write(seq, arrival, { back: 0, flags: index.has(seq, Flag.transition) ? Flag.transition : 0 });
+    draft.noteShownChange(range);
+    if (!index.hasDigest(seq, arrival.digest)) outdate(draft, range);
+  }
+}
+
+/** Summaries over the range stay in place until they are written again, and refused jobs there start afresh. */
+export function outdate(draft: Draft, range: Range): void {
+  for (const summary of draft.session.tree.overlapping(range)) draft.outdated.add(summary);
+  forgetRefusals(draft, range);
+}
+
+export function forgetRefusals(draft: Draft, range: Range): void {
+  const { refusals } = draft.state;
+  if (refusals.some((job) => overlaps(job, range)))
+    draft.set({ refusals: refusals.filter((job) => !overlaps(job, range)) });
+}
+
+function withdraw(draft: Draft, summaries: readonly SummaryRecord[]): void {
+  for (const summary of summaries) {
+    draft.withdrawn.add(summary);
+    forgetRefusals(draft, summary);
+  }
+}
+
+/** A summary that is left with no message goes too. */
+export function remove(draft: Draft, seqs: readonly number[]): void {
+  const { index, store } = draft.session;
+  const ranges = rangesOf(seqs);
+  for (const range of ranges) {
+    for (const message of store.messages(range)) {
+      draft.forget(message.seq, message);
+      draft.rows.set(message.seq, REMOVED_ROW);
+      draft.bodies.set(message.seq, null);
+    }
+    draft.noteShownChange(range);
+    outdate(draft, range);
+  }
+  const isEmptied = (summary: Range): boolean =>
+    sum(subtract([summary], ranges), (left) => index.liveCount(left)) === 0;
+  withdraw(draft, [...draft.outdated].filter(isEmptied));
+}
+
+/** Removes messages as if they had never been: the summaries over them are withdrawn, not left to be rewritten. */
+export function takeBack(draft: Draft, seqs: readonly number[]): void {
+  remove(draft, seqs);
+  for (const range of rangesOf(seqs)) withdraw(draft, draft.session.tree.overlapping(range));
+}
+
+/** Takes back everything from `first` on, and the topics and pins that began there. */
+export function undo(draft: Draft, first: number): void {
+  const { index } = draft.session;
+  const undone = { first, last: index.lastSeq };
+  takeBack(
+    draft,
+    Array.from({ length: undone.last - first + 1 }, (_, at) => first + at),
+  );
+  const { topics, pins } = draft.state;
+  draft.set({ topics: topics.filter(({ start }, nth) => nth === 0 || start < first), pins: subtract(pins, [undone]) });
+}
+
+/** Withdraws all that was written with these messages in view: summaries, transitions, and what the layout quotes. */
+export async function purge(draft: Draft, seqs: readonly number[], pool: Pool): Promise<void> {
+  const { index, tree, revision } = draft.session;
+  const purged = rangesOf(seqs);
+  const saw = (first: number, last: number): boolean => intersect(purged, [{ first, last }]).length > 0;
+  for (const { start, shownFrom } of draft.state.topics) {
+    if (shownFrom === undefined || !saw(shownFrom, start - 1)) continue;
+    purged.push({ first: start, last: start });
+    if (index.isLive(start) && !draft.bodies.has(start)) {
+      await edit(draft, [{ seq: start, arrival: new Arrival(transitionMessage(), 'transition') }], pool);
+    }
+  }
+  withdraw(
+    draft,
+    tree.all.filter((summary) => saw(summary.shownFrom, summary.last)),
+  );
+  const { layout, sent } = draft.state;
+  draft.set({
+    purgedAt: revision + 1,
+    layout: { ...layout, covers: layout.covers.filter(({ kind }) => kind !== 'stand-in') },
+    shownChanged:
+      sent !== null && (draft.state.shownChanged || intersect(purged, [{ first: 1, last: sent.through }]).length > 0),
+  });
+}

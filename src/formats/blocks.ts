@@ -1,9 +1,9 @@
 import stringify from 'safe-stable-stringify';
-import type { Block, Json, Message, ToolCallBlock, ToolResultBlock } from '../model/message.js';
-import { defined, idOf, isFields, parseJson, stringOf, toJson, type Fields } from './json.js';
+import type { Block, Json, MediaBlock, Message, ToolCallBlock, ToolResultBlock } from '../model/message.js';
+import { defined, fieldsOf, idOf, isFields, parseJson, stringOf, toJson, type Fields } from './json.js';
 
 /** Whose vocabulary an opaque block or a `native` field is in. */
-export type WireFormat = 'anthropic-messages' | 'openai-chat' | 'openai-responses' | 'pi' | 'opencode';
+export type WireFormat = 'anthropic-messages' | 'openai-chat' | 'openai-responses' | 'ai-sdk' | 'pi' | 'opencode';
 
 /** Stands in for a missing call id or tool name, which a block must have. */
 const UNKNOWN = 'unknown';
@@ -12,6 +12,15 @@ const UNKNOWN = 'unknown';
 export function withNative<T extends Block | Message>(target: T, format: WireFormat, keys: Fields): T {
   if (Object.values(keys).every((value) => value === undefined)) return target;
   return { ...target, native: { [format]: toJson(keys) } };
+}
+
+/** What `withNative` filed under this format. */
+export function nativeOf({ native }: Pick<Message, 'native'>, format: WireFormat): Fields {
+  return fieldsOf(fieldsOf(native)[format]);
+}
+
+export function hasNative({ native }: Pick<Message, 'native'>, format: WireFormat): boolean {
+  return format in fieldsOf(native);
 }
 
 /** Structured data becomes its JSON, so that it can still be searched and summarized. */
@@ -57,6 +66,21 @@ export function readArguments(text: unknown): { input: Json; raw?: string } {
   if (typeof text !== 'string') return { input: toJson(text) };
   const input = text.trim() === '' ? {} : toJson(parseJson(text) ?? text);
   return JSON.stringify(input) === text ? { input } : { input, raw: text };
+}
+
+/** Providers and chat templates want an object, but a free-form tool takes text, and a model may write anything. */
+export function objectInput({ input }: ToolCallBlock): Record<string, Json> {
+  return isFields(input) ? input : { input };
+}
+
+/** The model's own bytes, as long as they still say what the call says. */
+export function writeArguments(call: ToolCallBlock, raw: unknown): string {
+  const text = JSON.stringify(objectInput(call));
+  return typeof raw === 'string' && JSON.stringify(parseJson(raw)) === text ? raw : text;
+}
+
+export function urlOf({ mediaType, data, url }: MediaBlock): string {
+  return data ? `data:${mediaType};base64,${data}` : (url ?? '');
 }
 
 /** Undefined when there is neither data nor an address, as for a file that only the provider holds. */

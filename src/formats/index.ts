@@ -1,3 +1,5 @@
+export { type AiSdkOptions, fromAiSdk, toAiSdk } from './ai-sdk.js';
+export type { AiSdkMessage, AiSdkVersion } from './ai-sdk-prompt.js';
 export { fromAnthropicMessages } from './anthropic-messages.js';
 export { fromOpenAIChat } from './openai-chat.js';
 export { fromOpenAIResponses } from './openai-responses.js';
@@ -6,3 +8,4 @@ export { parseTranscript } from './parse-transcript.js';
 export { fromPiMessage } from './pi.js';
 export { readTranscript } from './read-transcript.js';
 export type { Transcript, TranscriptFormat, TranscriptProblem, TranscriptUsage } from './transcript.js';
+export type { WireRequest } from './turns.js';

@@ -1,0 +1,124 @@
+import { configure } from 'safe-stable-stringify';
+import type { Block, Message } from '../model/message.js';
+import { attachedText } from '../model/weigh.js';
+import {
+  asText,
+  callBlock,
+  mediaBlock,
+  opaqueBlock,
+  readContent,
+  reasoningBlock,
+  resultBlock,
+  textBlock,
+  withNative,
+} from './blocks.js';
+import { markInjected } from './injected-text.js';
+import { itemIdOf, withoutCacheMarks } from './provider-options.js';
+import { fieldsOf, isFields, isOneOf, listOf, omit, parseJson, stringOf, type Fields } from './json.js';
+import { sealIn } from './signatures.js';
+import { DENIED_NOTE } from './wire-notes.js';
+
+export { type AiSdkOptions, toAiSdk } from './to-ai-sdk.js';
+
+const FORMAT = 'ai-sdk';
+
+/** A tool's live objects may hold dates, big integers and cycles. Keys keep their order, as they do on the wire. */
+const stringify = configure({ deterministic: false });
+
+/** Reads a language model prompt of version 2, 3 or 4, or `ModelMessage`s. An unknown role is left out. */
+export function fromAiSdk(prompt: readonly unknown[]): Message[] {
+  const messages: Message[] = [];
+  let isOpening = true;
+  for (const { role, content, providerOptions } of prompt.map(fieldsOf)) {
+    if (role !== 'system' && role !== 'user' && role !== 'assistant' && role !== 'tool') continue;
+    isOpening &&= role === 'system';
+    const native = {
+      providerOptions: withoutCacheMarks(providerOptions),
+      role: role === 'system' && !isOpening ? role : undefined,
+    };
+    messages.push(withNative(markInjected({ role, content: readParts(content) }), FORMAT, native));
+  }
+  return messages;
+}
+
+function readParts(content: unknown): string | Block[] {
+  let hasReasoned = false;
+  return readContent(content, (part) => {
+    hasReasoned ||= part.type === 'reasoning';
+    const providerOptions = withoutCacheMarks(part.providerOptions);
+    // A provider may look a stored item up by its id, which is sound only while the item and its reasoning stand.
+    const item = itemIdOf(providerOptions) && { standsAlone: hasReasoned ? undefined : true, callId: part.toolCallId };
+    return fromPart({ ...part, providerOptions }, { providerOptions, ...(item || {}) });
+  });
+}
+
+function fromPart(part: Fields, native: Fields): Block {
+  switch (part.type) {
+    case 'text':
+      return withNative(textBlock(part.text), FORMAT, native);
+    case 'reasoning':
+      return fromReasoning(part, native);
+    case 'tool-call': {
+      const call = callBlock(part.toolCallId, part.toolName, parseJson(stringify(part.input) ?? ''));
+      return withNative(call, FORMAT, { ...native, providerExecuted: part.providerExecuted === true || undefined });
+    }
+    case 'tool-result':
+      return fromResult(part, native);
+    default:
+      return fromFile(part, native) ?? opaqueBlock(FORMAT, part);
+  }
+}
+
+function fromReasoning({ text, providerOptions }: Fields, native: Fields): Block {
+  const signature = sealIn(providerOptions)?.signature;
+  const block = reasoningBlock(text, signature);
+  const isOnlySigned = signature && asText(providerOptions) === asText({ anthropic: { signature } });
+  return isOnlySigned ? block : withNative(block, FORMAT, { ...native, type: 'reasoning' });
+}
+
+function fromResult(part: Fields, native: Fields): Block {
+  const output = fieldsOf(part.output);
+  const { type, value } = output;
+  const isJson = isOneOf(type, ['json', 'error-json']);
+  const isDenied = type === 'execution-denied';
+  const text = isJson ? (stringify(value) ?? 'null') : isDenied ? (stringOf(output.reason) ?? DENIED_NOTE) : value;
+  const content = type === 'content' ? readParts(listOf(value)) : asText(text);
+  const result = resultBlock(part.toolCallId, content, isDenied || isOneOf(type, ['error-text', 'error-json']));
+  return withNative(result, FORMAT, {
+    ...native,
+    output: isJson ? 'json' : isDenied ? type : undefined,
+    outputOptions: withoutCacheMarks(output.providerOptions),
+  });
+}
+
+/** Undefined for a part that is no file, and for a file that only the provider holds. */
+function fromFile(part: Fields, native: Fields): Block | undefined {
+  const type = asText(part.type);
+  if (!/^(?:(?:image|file)(?:-data|-url)?|media|reasoning-file)$/.test(type)) return undefined;
+  const given = part.data ?? part.image ?? part.url;
+  const tag = isFields(given) && isOneOf(given.type, ['data', 'url', 'text']) ? given : undefined;
+  const source = tag?.type === 'text' ? Buffer.from(asText(tag.text)) : tag ? (tag.data ?? tag.url) : given;
+  const media = mediaBlock(
+    { mediaType: part.mediaType, ...locate(source) },
+    type.startsWith('image') ? 'image/*' : undefined,
+  );
+  if (media?.type !== 'media') return undefined;
+  return withNative(media, FORMAT, {
+    ...omit(part, ['type', 'data', 'image', 'url', 'mediaType']),
+    ...native,
+    originalUrl: tag?.originalUrl ?? part.originalUrl,
+    type: isOneOf(type, ['media', 'reasoning-file']) ? type : undefined,
+    tag: tag?.type,
+    isTextFile: attachedText(media) === undefined ? undefined : true,
+  });
+}
+
+function locate(source: unknown): { data?: string; url?: string } {
+  if (source instanceof URL) return { url: source.href };
+  if (source instanceof ArrayBuffer) return { data: Buffer.from(source).toString('base64') };
+  if (ArrayBuffer.isView(source)) {
+    return { data: Buffer.from(source.buffer, source.byteOffset, source.byteLength).toString('base64') };
+  }
+  if (typeof source !== 'string') return {};
+  return /^[a-z][\w+.-]{0,31}:/i.test(source) ? { url: source } : { data: source };
+}

@@ -1,0 +1,89 @@
+import {
+  type Block,
+  blocksOf,
+  type Json,
+  type MediaBlock,
+  type Message,
+  type OpaqueBlock,
+  type ReasoningBlock,
+  type Role,
+  type ToolCallBlock,
+  type ToolResultBlock,
+} from '../model/message.js';
+import { attachedText } from '../model/weigh.js';
+import { textBlock, type WireFormat } from './blocks.js';
+import { fieldsOf, stringOf } from './json.js';
+import { withImageType } from './media-types.js';
+import { callNote, mediaNote, resultNote } from './wire-notes.js';
+
+/** A message's role, or the inside of a tool result. */
+export type Place = Role | 'result';
+
+/** What a format can hold. */
+export interface Dialect {
+  format: WireFormat;
+  takesReasoning(block: ReasoningBlock, message: Message): boolean;
+  takesMedia(block: MediaBlock, place: Place): boolean;
+  /** Asked of a call whose result lies in an assistant turn. */
+  takesServerTool(call: ToolCallBlock, result: ToolResultBlock): boolean;
+  /** Whether a system message after the opening ones may keep its role. */
+  takesLaterSystem(message: Message): boolean;
+}
+
+const UNREADABLE_KEY = /^encrypted_?|^(?:signature|cache_control|providerOptions)$/;
+const BASE64_RUN = /^(?:data:[^,]*,)?[\w+/=-]{1000}/;
+
+/** Gives text, media and opaque blocks a form that the dialect takes there, or none. Tool blocks become text. */
+export function fitContent(block: Block, place: Place, dialect: Dialect): Block[] {
+  switch (block.type) {
+    case 'text':
+      return /\S/.test(block.text) ? [{ ...block, text: wellFormed(block.text) }] : [];
+    case 'media': {
+      const media = withImageType(block);
+      const isTaken = place !== 'system' && dialect.takesMedia(media, place);
+      return isTaken ? [media] : fitContent(textBlock(readable(block)), place, dialect);
+    }
+    case 'opaque':
+      if (block.format === dialect.format && place !== 'system') return [block];
+      // What another provider's model did, or its approvals, would mean nothing here.
+      return place === 'assistant' || place === 'tool' ? [] : fitContent(textBlock(readable(block)), place, dialect);
+    default:
+      return fitContent(textBlock(readable(block)), place, dialect);
+  }
+}
+
+export function fitResult(block: ToolResultBlock, dialect: Dialect): ToolResultBlock {
+  const { content } = block;
+  if (typeof content === 'string') return { ...block, content: wellFormed(content) };
+  return { ...block, content: content.flatMap((inner) => fitContent(inner, 'result', dialect)) };
+}
+
+/** Half a surrogate pair, as a tool that cuts its output leaves, makes providers refuse the whole body. */
+function wellFormed(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, '\uFFFD');
+}
+
+function readable(block: Block): string {
+  switch (block.type) {
+    case 'text':
+      return block.text;
+    case 'reasoning':
+      return '';
+    case 'tool_call':
+      return callNote(block.name, JSON.stringify(block.input));
+    case 'tool_result':
+      return resultNote(blocksOf(block.content).map(readable).join('\n'));
+    case 'media':
+      return attachedText(block) ?? mediaNote(block.mediaType, block.url?.startsWith('data:') ? undefined : block.url);
+    case 'opaque':
+      return readableValue(block);
+  }
+}
+
+function readableValue({ value }: OpaqueBlock): string {
+  const source = fieldsOf(fieldsOf(value).source);
+  const document = source.type === 'text' ? stringOf(source.data) : undefined;
+  const isNoise = (key: string, field: Json): boolean =>
+    UNREADABLE_KEY.test(key) || (typeof field === 'string' && BASE64_RUN.test(field));
+  return document ?? JSON.stringify(value, (key, field: Json) => (isNoise(key, field) ? undefined : field)) ?? '';
+}

@@ -1,0 +1,33 @@
+import { defined, fieldsOf, omit, stringOf, type Fields } from './json.js';
+
+// The AI SDK's `providerOptions`: an object for each provider, under its name.
+
+const CACHE_MARKS = ['cacheControl', 'cache_control', 'cachePoint', 'copilot_cache_control'];
+
+/** Undefined when nothing else is left. */
+function without(options: unknown, keys: readonly string[]): Fields | undefined {
+  const kept = Object.entries(fieldsOf(options))
+    .map(([provider, own]) => [provider, defined(omit(fieldsOf(own), keys))] as const)
+    .filter(([, own]) => Object.keys(own).length > 0);
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** A host moves its marks at every step, and a stored message that changed with them would count as edited. */
+export function withoutCacheMarks(options: unknown): Fields | undefined {
+  return without(options, CACHE_MARKS);
+}
+
+export function withoutItemId(options: unknown): Fields | undefined {
+  return without(options, ['itemId']);
+}
+
+export function itemIdOf(options: unknown): string | undefined {
+  return Object.values(fieldsOf(options))
+    .map((own) => stringOf(fieldsOf(own).itemId))
+    .find(Boolean);
+}
+
+export function withAnthropic(options: unknown, added: Fields): Fields {
+  const all = fieldsOf(options);
+  return { ...all, anthropic: { ...fieldsOf(all.anthropic), ...added } };
+}

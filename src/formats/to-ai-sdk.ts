@@ -1,0 +1,206 @@
+import { NO_RESULT_NOTE } from '../compile/notes.js';
+import {
+  type Block,
+  blocksOf,
+  type MediaBlock,
+  type Message,
+  type ReasoningBlock,
+  textOf,
+  type ToolCallBlock,
+  type ToolResultBlock,
+} from '../model/message.js';
+import { attachedText, isImage } from '../model/weigh.js';
+import type { AiSdkMessage, AiSdkVersion } from './ai-sdk-prompt.js';
+import { hasNative, nativeOf, objectInput } from './blocks.js';
+import type { Dialect } from './fit-content.js';
+import { defined, fieldsOf, parseJson, pick, type Fields } from './json.js';
+import { withAnthropic, withoutItemId } from './provider-options.js';
+import { anthropicSealOf } from './signatures.js';
+import { type Turn, turnsOf, type WireRequest } from './turns.js';
+import { DENIED_NOTE, NO_OUTPUT_NOTE } from './wire-notes.js';
+
+const FORMAT = 'ai-sdk';
+
+export interface AiSdkOptions {
+  /** The model's own. By default a file keeps the shape in which it was read, and any other has that of `v3`. */
+  specificationVersion?: AiSdkVersion;
+}
+
+/** The prompt that middleware and `doGenerate` see. */
+export function toAiSdk(request: WireRequest, { specificationVersion }: AiSdkOptions = {}): AiSdkMessage[] {
+  const writer = new PromptWriter(specificationVersion);
+  for (const turn of turnsOf(request, dialectOf(specificationVersion))) writer.add(turn);
+  return writer.prompt as unknown as AiSdkMessage[];
+}
+
+function dialectOf(version: AiSdkVersion | undefined): Dialect {
+  return {
+    format: FORMAT,
+    takesReasoning: (block, message) => hasNative(block, FORMAT) || anthropicSealOf(block, message) !== undefined,
+    takesMedia(block, place) {
+      // Many providers refuse a text file, and every one takes its text.
+      if (block.data) return hasNative(block, FORMAT) || attachedText(block) === undefined;
+      return URL.canParse(block.url ?? '') && !(version === 'v2' && place === 'result');
+    },
+    takesServerTool: ranAtProvider,
+    // Some providers throw at one, so it stays only where the host itself sent it.
+    takesLaterSystem: (message) => nativeOf(message, FORMAT).role === 'system',
+  };
+}
+
+function ranAtProvider(call: ToolCallBlock): boolean {
+  return nativeOf(call, FORMAT).providerExecuted === true;
+}
+
+class PromptWriter {
+  readonly prompt: Fields[] = [];
+  readonly #version: AiSdkVersion | undefined;
+  readonly #calls = new Map<string, ToolCallBlock>();
+  readonly #localApprovals = new Set<unknown>();
+
+  constructor(version: AiSdkVersion | undefined) {
+    this.#version = version;
+  }
+
+  add(turn: Turn): void {
+    const { role, blocks, message } = turn;
+    const { providerOptions } = nativeOf(message, FORMAT);
+    if (role === 'system') this.prompt.push(defined({ role, content: textOf(blocks), providerOptions }));
+    else this.#push(role, this.#partsOf(turn), providerOptions);
+    if (turn.isBreakpoint) this.#mark();
+  }
+
+  /** The SDK gives providers the results of one step as one message, and some depend on it. */
+  #push(role: string, content: Fields[], providerOptions: unknown): void {
+    if (content.length === 0) return;
+    const last = this.prompt.at(-1);
+    if (role !== 'tool' || last?.role !== 'tool') this.prompt.push(defined({ role, content, providerOptions }));
+    else Object.assign(last, defined({ content: [...(last.content as Fields[]), ...content], providerOptions }));
+  }
+
+  /** A mark on a part stays where it is when more results join the message. */
+  #mark(): void {
+    const last = this.prompt.at(-1);
+    const parts = Array.isArray(last?.content) ? (last.content as Fields[]) : [last];
+    const target = parts.findLast((part) => !/^reasoning|approval/.test(String(part?.type)));
+    if (target) target.providerOptions = withAnthropic(target.providerOptions, { cacheControl: { type: 'ephemeral' } });
+  }
+
+  #partsOf({ blocks, message }: Turn): Fields[] {
+    let hasReasoned = false;
+    return blocks.flatMap((block) => {
+      hasReasoned ||= block.type === 'reasoning';
+      const { providerOptions, standsAlone, callId } = nativeOf(block, FORMAT);
+      const isRenamed = block.type === 'tool_call' && callId !== block.id;
+      const keepsItem = (hasReasoned || standsAlone === true) && !isRenamed && !isAnswerIn(message, block);
+      const options = keepsItem ? providerOptions : withoutItemId(providerOptions);
+      const part = this.#partOf(block, message);
+      return part ? [defined({ ...part, providerOptions: part.providerOptions ?? options })] : [];
+    });
+  }
+
+  #partOf(block: Block, message: Message): Fields | undefined {
+    switch (block.type) {
+      case 'text':
+        return { type: 'text', text: block.text };
+      case 'reasoning':
+        return reasoningPart(block, message);
+      case 'media':
+        return this.#filePart(block);
+      case 'tool_call': {
+        this.#calls.set(block.id, block);
+        const rest = ranAtProvider(block)
+          ? { input: block.input, providerExecuted: true }
+          : { input: objectInput(block) };
+        return { type: 'tool-call', toolCallId: block.id, toolName: block.name, ...rest };
+      }
+      case 'tool_result': {
+        const call = this.#calls.get(block.callId)!;
+        // The provider answers its own call later, after an approval for one, and refuses an answer from anyone else.
+        if (ranAtProvider(call) && block.content === NO_RESULT_NOTE) return undefined;
+        const output = defined({ ...this.#outputOf(block), providerOptions: nativeOf(block, FORMAT).outputOptions });
+        return { type: 'tool-result', toolCallId: call.id, toolName: call.name, output };
+      }
+      case 'opaque':
+        return this.#ownPart(fieldsOf(block.value));
+    }
+  }
+
+  /** As in the SDK, a model is shown only the approvals that its provider asked for. */
+  #ownPart(part: Fields): Fields | undefined {
+    if (part.type === 'tool-approval-request') {
+      this.#localApprovals.add(part.approvalId);
+      return undefined;
+    }
+    if (part.type !== 'tool-approval-response') return part;
+    const isLocal = this.#localApprovals.has(part.approvalId) && part.providerExecuted !== true;
+    if (isLocal || this.#version === 'v2') return undefined;
+    return pick(part, ['type', 'approvalId', 'approved', 'reason', 'providerOptions']);
+  }
+
+  #outputOf(block: ToolResultBlock): Fields {
+    const { content, isError } = block;
+    const hasParts = typeof content !== 'string' && content.length > 0;
+    // No output is both an error and a list, and an image says more than the flag.
+    if (hasParts && (!isError || content.some(({ type }) => type !== 'text'))) {
+      return { type: 'content', value: blocksOf(content).map((inner) => this.#outputPart(inner)) };
+    }
+    const text = textOf(content);
+    const { output } = nativeOf(block, FORMAT);
+    if (output === 'execution-denied' && this.#version !== 'v2') {
+      return { type: output, reason: text === DENIED_NOTE ? undefined : text };
+    }
+    // Masked or clipped output is no longer JSON.
+    const value = output === 'json' ? parseJson(text) : undefined;
+    if (value !== undefined) return { type: isError ? 'error-json' : 'json', value };
+    return isError ? { type: 'error-text', value: text.trim() ? text : NO_OUTPUT_NOTE } : { type: 'text', value: text };
+  }
+
+  #outputPart(block: Block): Fields {
+    if (block.type === 'opaque') return fieldsOf(block.value);
+    const { providerOptions, filename } = nativeOf(block, FORMAT);
+    if (block.type !== 'media') return defined({ type: 'text', text: textOf([block]), providerOptions });
+    const { data, url, mediaType } = block;
+    const version = this.#versionOf(block);
+    if (version === 'v2') return { type: 'media', data, mediaType };
+    if (version === 'v4') return defined({ ...this.#filePart(block), providerOptions });
+    const kind = isImage(block) && filename === undefined ? 'image' : 'file';
+    if (data) return defined({ type: `${kind}-data`, data, mediaType, filename, providerOptions });
+    const isStated = kind === 'file' && mediaType !== 'application/octet-stream';
+    return defined({ type: `${kind}-url`, url, mediaType: isStated ? mediaType : undefined, providerOptions });
+  }
+
+  #filePart(block: MediaBlock): Fields {
+    const { type, tag, filename, originalUrl } = nativeOf(block, FORMAT);
+    const part = { type: 'file', mediaType: block.mediaType, filename };
+    const data = block.data || new URL(block.url!);
+    if (this.#versionOf(block) !== 'v4') return { ...part, data, originalUrl };
+    const tagged =
+      typeof data !== 'string'
+        ? defined({ type: 'url', url: data, originalUrl })
+        : tag === 'text'
+          ? { type: tag, text: Buffer.from(data, 'base64').toString() }
+          : { type: 'data', data };
+    return { ...part, type: type === 'reasoning-file' ? type : 'file', data: tagged };
+  }
+
+  #versionOf(block: MediaBlock): AiSdkVersion {
+    const { type, tag } = nativeOf(block, FORMAT);
+    return this.#version ?? (tag ? 'v4' : type === 'media' ? 'v2' : 'v3');
+  }
+}
+
+/** The host's own output may have been masked since a provider stored it. */
+function isAnswerIn({ role }: Message, { type }: Block): boolean {
+  return type === 'tool_result' && role !== 'assistant';
+}
+
+function reasoningPart(block: ReasoningBlock, message: Message): Fields {
+  const part = { type: 'reasoning', text: block.text };
+  const seal = hasNative(block, FORMAT) ? undefined : anthropicSealOf(block, message);
+  if (!seal) return part;
+  return {
+    ...part,
+    providerOptions: { anthropic: { [seal.isRedacted ? 'redactedData' : 'signature']: seal.signature } },
+  };
+}

@@ -1,0 +1,103 @@
+import { OPENING_NOTE } from '../compile/notes.js';
+import { type Entry, repairPairs } from '../compile/pairs.js';
+import { type Block, blocksOf, type Message, type Role, type ToolCallBlock } from '../model/message.js';
+import { textBlock } from './blocks.js';
+import { type Dialect, fitContent, fitResult } from './fit-content.js';
+import { SYSTEM_NOTE } from './wire-notes.js';
+
+/** A compiled request, a summary request, or messages alone. */
+export type WireRequest = readonly Message[] | { messages: readonly Message[]; breakpoints?: readonly number[] };
+
+export const MAX_CACHE_MARKS = 4;
+
+/**
+ * A message, or a part of one, that holds only what a dialect takes. No turn is empty or ends in reasoning, and the
+ * results of an assistant's calls are in the `tool` turns right after it.
+ */
+export interface Turn {
+  role: Role;
+  blocks: Block[];
+  /** What it was made from. */
+  message: Message;
+  /** A cache is worth writing after it. */
+  isBreakpoint?: boolean;
+}
+
+function messagesOf(request: WireRequest): readonly Message[] {
+  return 'messages' in request ? request.messages : request;
+}
+
+export function breakpointsOf(request: WireRequest): readonly number[] | undefined {
+  return 'messages' in request ? request.breakpoints : undefined;
+}
+
+export function noteTurn(role: Role, text: string): Turn {
+  return { role, blocks: [textBlock(text)], message: { role, content: text } };
+}
+
+/** The turn's text, if its message gave it as one string. */
+export function stringContentOf({ blocks: [first, second], message }: Turn): string | undefined {
+  return typeof message.content === 'string' && first?.type === 'text' && !second ? first.text : undefined;
+}
+
+/** A turn depends on its own exchange and on what came before, so a longer request has the same turns and more. */
+export function turnsOf(request: WireRequest, dialect: Dialect): Turn[] {
+  // A compiled request passes unchanged. Other lists need the repairs that compiling makes.
+  const { entries } = repairPairs(
+    messagesOf(request).map((message, at) => ({ message, source: { kind: 'message', seq: at + 1, view: 'raw' } })),
+  );
+  const paired = pairedBlocks(entries, dialect);
+  const turns: Turn[] = [];
+  const lastTurnOf = new Map<number, Turn | undefined>();
+  let isOpening = true;
+  for (const { message, source } of entries) {
+    const isDemoted = message.role === 'system' && !isOpening && !dialect.takesLaterSystem(message);
+    for (const turn of fitMessage(message, paired, dialect)) {
+      if (isOpening && turn.role === 'assistant') turns.push(noteTurn('user', OPENING_NOTE));
+      isOpening &&= turn.role === 'system';
+      turns.push(isDemoted ? { ...turn, role: 'user', blocks: [textBlock(SYSTEM_NOTE), ...turn.blocks] } : turn);
+    }
+    if (source.kind === 'message') lastTurnOf.set(source.seq - 1, turns.at(-1));
+  }
+  const marked = new Set(breakpointsOf(request)?.flatMap((at) => lastTurnOf.get(at) ?? []));
+  for (const turn of turns.filter((each) => marked.has(each)).slice(-MAX_CACHE_MARKS)) turn.isBreakpoint = true;
+  return turns;
+}
+
+/** The calls and results that can be sent as such. */
+function pairedBlocks(entries: readonly Entry[], dialect: Dialect): Set<Block> {
+  const calls = new Map<string, ToolCallBlock>();
+  const paired = new Set<Block>();
+  for (const { message } of entries) {
+    const isModel = message.role === 'assistant';
+    for (const block of blocksOf(message.content)) {
+      if (block.type === 'tool_call' && isModel) calls.set(block.id, block);
+      if (block.type !== 'tool_result') continue;
+      const call = calls.get(block.callId);
+      if (call && (!isModel || dialect.takesServerTool(call, block))) paired.add(call).add(block);
+    }
+  }
+  return paired;
+}
+
+function fitMessage(message: Message, paired: Set<Block>, dialect: Dialect): Turn[] {
+  const { role } = message;
+  const blocks = blocksOf(message.content).flatMap((block): Block[] => {
+    if (block.type === 'reasoning') return dialect.takesReasoning(block, message) ? [block] : [];
+    if (!paired.has(block)) return fitContent(block, role, dialect);
+    return [block.type === 'tool_result' ? fitResult(block, dialect) : block];
+  });
+  while (blocks.at(-1)?.type === 'reasoning') blocks.pop();
+  const isAnswer = ({ type }: Block): boolean =>
+    role !== 'assistant' && (type === 'tool_result' || (role === 'tool' && type === 'opaque'));
+  const turns: Turn[] = [
+    { role: 'tool', blocks: blocks.filter(isAnswer), message },
+    { role: role === 'tool' ? 'user' : role, blocks: blocks.filter((block) => !isAnswer(block)), message },
+  ];
+  return turns.filter((turn) => turn.blocks.length > 0);
+}
+
+/** Models invent names, and MCP servers use dots, which providers refuse even in history. */
+export function portableName({ name }: ToolCallBlock): string {
+  return name.replace(/[^\w-]/g, '_').slice(0, 64) || '_';
+}

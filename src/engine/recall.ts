@@ -1,0 +1,101 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { SearchTask } from '../../workers/recall.js';
+import { check } from '../model/check.js';
+import { HistorianError } from '../model/errors.js';
+import type { WorkerOptions } from '../model/interface.js';
+import { ARGUMENTS } from '../model/option-schemas.js';
+import type { Range } from '../model/range.js';
+import type { Expansion, SearchHit } from '../model/recall.js';
+import { expand } from '../recall/expand.js';
+import type { Indexes } from '../recall/indexes.js';
+import { requireLive, requireRange } from './history/seqs.js';
+import { notFound, type OpenSession } from './open-session.js';
+import { Pool } from './pool.js';
+import type { Resident } from './resident.js';
+
+const HITS = 10;
+const PAGE_TOKENS = 8_000;
+const SEARCH_FROM_TOKENS = 30_000;
+const INLINE_INDEX_BYTES = 64 * 2 ** 20;
+
+const SEARCH_OPTIONS = z.strictObject({ limit: z.int().min(1) }).partial();
+const EXPAND_OPTIONS = z.strictObject({ maxTokens: z.int().min(1), cursor: z.string() }).partial();
+
+/** Search and expand, for all sessions of one engine. */
+export class Recall {
+  readonly #path: string;
+  readonly #searchFrom: number;
+  /** One thread of its own, since a warm index is of use only to the thread that holds it. */
+  readonly #pool: Pool;
+  readonly #searches = new Set<Promise<unknown>>();
+  readonly #inWorker = new Set<number>();
+  /** They go with the next task, so that no thread is started only to forget. */
+  readonly #forgotten: number[] = [];
+  #inline: Indexes | undefined;
+
+  constructor(storePath: string, workers: WorkerOptions = {}) {
+    this.#path = resolve(storePath);
+    this.#searchFrom = workers.searchFrom ?? SEARCH_FROM_TOKENS;
+    this.#pool = new Pool({ ...workers, threads: 1 });
+  }
+
+  async search({ session }: Resident, query: unknown, options: unknown = {}): Promise<SearchHit[]> {
+    const text = check(ARGUMENTS.text, query, 'query');
+    const { limit = HITS } = check(SEARCH_OPTIONS, options, 'options');
+    const search = session
+      .turn(() => {
+        const isSmall = session.index.tokens(session.index.all) < this.#searchFrom;
+        return isSmall ? this.#searchInline(session, text, limit) : null;
+      })
+      .then((hits) => hits ?? this.#searchInWorker(session, text, limit));
+    this.#searches.add(search);
+    return search.finally(() => this.#searches.delete(search));
+  }
+
+  async expand({ session }: Resident, target: unknown, options: unknown = {}): Promise<Expansion> {
+    const wanted = typeof target === 'string' ? target : check(ARGUMENTS.range, target, 'target');
+    const { maxTokens = PAGE_TOKENS, cursor } = check(EXPAND_OPTIONS, options, 'options');
+    return session.turn(() => expand(session, rangeOf(session, wanted), { maxTokens, cursor }));
+  }
+
+  forget(storeKey: number): void {
+    this.#inline?.forget(storeKey);
+    if (this.#inWorker.delete(storeKey)) this.#forgotten.push(storeKey);
+  }
+
+  /** Finishes the searches that were asked for. Call it before the store closes. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#searches);
+    this.#inline = undefined;
+    await this.#pool.close();
+  }
+
+  async #searchInline({ id, store }: OpenSession, query: string, limit: number): Promise<SearchHit[]> {
+    const recall = await import('../recall/indexes.js');
+    // Another process may have deleted the session while that loaded.
+    if (store.latestRevision() === undefined) throw notFound(id);
+    return (this.#inline ??= new recall.Indexes(INLINE_INDEX_BYTES)).search(store, query, limit);
+  }
+
+  async #searchInWorker({ id, store: { key } }: OpenSession, query: string, limit: number): Promise<SearchHit[]> {
+    this.#inline?.forget(key);
+    this.#inWorker.add(key);
+    const task: SearchTask = { path: this.#path, id, key, query, limit, forgotten: this.#forgotten.splice(0) };
+    const hits = await this.#pool.run<SearchHit[] | null>('searchStored', task);
+    if (!hits) throw notFound(id);
+    return hits;
+  }
+}
+
+function rangeOf({ index, tree }: OpenSession, target: Range | string): Range {
+  if (typeof target === 'string') {
+    const summary = tree.get(target);
+    if (summary) return summary;
+    const problem = `target: there is no summary ${JSON.stringify(target.slice(0, 80))}; give a range of seqs instead`;
+    throw new HistorianError('message-not-found', problem, { field: 'target' });
+  }
+  if (target.first === target.last) requireLive(index, target.first, 'target');
+  else requireRange(index, target, 'target');
+  return target;
+}

@@ -1,0 +1,144 @@
+import type { SessionHeader } from '../model/change.js';
+import type { Range } from '../model/range.js';
+import type { SearchHit } from '../model/recall.js';
+import type { Row } from '../model/row.js';
+import type { SummaryRecord } from '../model/summary.js';
+import type { Texts } from '../model/texts.js';
+import { excerptsOf, type Probe, probesOf } from './excerpts.js';
+import { wordsOfQuery } from './query.js';
+import { rank, speakerTerm } from './rank.js';
+import { searchableText, speakerOf } from './searchable.js';
+import { snippetOf } from './snippet.js';
+import { type DocumentId, TermIndex } from './term-index.js';
+import { termsOf } from './words.js';
+
+/** One session as it is stored. It must not move during a search. */
+export interface History extends Texts {
+  readonly key: number;
+  header(): SessionHeader;
+  rows(range: Range): Iterable<Row>;
+  summaries(): SummaryRecord[];
+}
+
+const LONGEST_INDEXED = 100_000;
+
+/** A term that so many scanned texts hold is too common to be worth finding in more. */
+const SCANNED_HOLDERS = 100;
+
+/**
+ * The search index of one session. A text that is huge, or that comes when the index is full, is scanned at each
+ * search instead, so memory is bounded and nothing is out of reach.
+ */
+export class HistoryIndex {
+  readonly #mostBytes: number;
+  readonly #terms = new TermIndex();
+  readonly #scanned = new Set<DocumentId>();
+  /** By seq, less one. */
+  readonly #digests: number[] = [];
+  #summaries = new Map<string, SummaryRecord>();
+  #revision = 0;
+
+  constructor(mostBytes: number) {
+    this.#mostBytes = mostBytes;
+  }
+
+  get bytes(): number {
+    return this.#terms.bytes;
+  }
+
+  get isStale(): boolean {
+    return this.#terms.isStale;
+  }
+
+  search(history: History, query: string, limit: number): SearchHit[] {
+    const words = wordsOfQuery(query);
+    if (words.length === 0) return [];
+    this.#catchUp(history);
+    const probes = probesOf(words);
+    const excerpts = this.#scan(history, probes);
+    const guests = new Map(Array.from(excerpts, ([id, text]) => [id, termsOf(text)]));
+    const { ranked, weights } = this.#terms.including(guests, () => rank(this.#terms, words, limit));
+    return ranked.map(({ id, score }) => {
+      const snippet = snippetOf(excerpts.get(id) ?? textOf(history, id), weights, probes);
+      if (typeof id === 'number') return { seq: id, snippet, score };
+      const [first] = history.messages(this.#summaries.get(id)!);
+      return { seq: first!.seq, snippet, score, summary: id };
+    });
+  }
+
+  #catchUp(history: History): void {
+    const { revision, lastSeq, rowsChangedAt, summariesChangedAt } = history.header();
+    const known = this.#digests.length;
+    let seq = rowsChangedAt > this.#revision ? 1 : known + 1;
+    const changed: number[] = [];
+    for (const { digest } of history.rows({ first: seq, last: lastSeq })) {
+      // As much of it as one number holds.
+      const short = digest[0] * 2 ** 21 + (digest[1] >>> 11);
+      if (seq <= known && this.#digests[seq - 1] !== short) changed.push(seq);
+      this.#digests[seq++ - 1] = short;
+    }
+    for (const each of changed) {
+      this.#discard(each);
+      this.#addMessages(history, { first: each, last: each });
+    }
+    this.#addMessages(history, { first: known + 1, last: lastSeq });
+    if (summariesChangedAt > this.#revision) this.#catchUpSummaries(history);
+    this.#revision = revision;
+  }
+
+  /** An outdated summary may quote what has since been edited or removed. */
+  #catchUpSummaries(history: History): void {
+    const before = this.#summaries;
+    const current = history.summaries().filter(({ outdated }) => !outdated);
+    this.#summaries = new Map(current.map((record) => [record.id, record]));
+    for (const id of before.keys()) if (!this.#summaries.has(id)) this.#discard(id);
+    for (const { id, revision, time } of current) {
+      const known = before.get(id);
+      if (known?.revision === revision && known.time === time) continue;
+      this.#discard(id);
+      this.#add(id, history.summary(id), '');
+    }
+  }
+
+  #addMessages(history: History, range: Range): void {
+    for (const message of history.messages(range)) {
+      const text = searchableText(message);
+      this.#add(message.seq, text, speakerOf(message, text));
+    }
+  }
+
+  #add(id: DocumentId, text: string, speaker: string): void {
+    if (text.length > LONGEST_INDEXED || this.bytes >= this.#mostBytes) this.#scanned.add(id);
+    else this.#terms.add(id, [...termsOf(text), ...termsOf(speaker).map(speakerTerm)]);
+  }
+
+  #discard(id: DocumentId): void {
+    if (!this.#scanned.delete(id)) this.#terms.discard(id);
+  }
+
+  /** The passages that match, of each text that is not in the index. */
+  #scan(history: History, probes: readonly Probe[]): Map<DocumentId, string> {
+    const found = new Map<DocumentId, string>();
+    const wanted = new Map(probes.map((probe) => [probe, SCANNED_HOLDERS]));
+    for (const id of [...this.#scanned].reverse()) {
+      if (wanted.size === 0) break;
+      const text = textOf(history, id);
+      const excerpts = new Set<string>();
+      for (const [probe, left] of wanted) {
+        const some = excerptsOf(text, probe);
+        for (const excerpt of some) excerpts.add(excerpt);
+        if (some.length === 0) continue;
+        if (left > 1) wanted.set(probe, left - 1);
+        else wanted.delete(probe);
+      }
+      if (excerpts.size > 0) found.set(id, [...excerpts].join(' '));
+    }
+    return found;
+  }
+}
+
+function textOf(history: History, id: DocumentId): string {
+  if (typeof id === 'string') return history.summary(id);
+  const [message] = history.messages({ first: id, last: id });
+  return searchableText(message!);
+}

@@ -1,0 +1,91 @@
+import MiniSearch from 'minisearch';
+
+/** A message's seq, or a summary's id. */
+export type DocumentId = number | string;
+
+interface Document {
+  id: DocumentId;
+  /** Terms hold no spaces, so a space parts them. */
+  terms: string;
+}
+
+/** A long turn says more and is not just wordier, so length counts for less than is usual. */
+const BM25 = { k: 1.2, b: 0.4, d: 0.5 };
+
+/** What MiniSearch's maps take on the heap. */
+const BYTES = { document: 300, term: 650, posting: 40 };
+
+const STALE_FROM = { count: 100, share: 0.25 };
+
+/** MiniSearch, over terms that are already made. */
+export class TermIndex {
+  readonly #search = new MiniSearch<Document>({
+    fields: ['terms'],
+    tokenize: (terms) => terms.split(' '),
+    processTerm: (term) => term,
+    searchOptions: { bm25: BM25 },
+    // It would go on between searches, on timers that an idle worker does not run.
+    autoVacuum: false,
+  });
+  #documentBytes = 0;
+  #termCount = 0;
+  #uncounted = 0;
+
+  get size(): number {
+    return this.#search.documentCount;
+  }
+
+  /** An estimate, which includes what discarded documents have left behind. */
+  get bytes(): number {
+    // Counting terms walks them all, so until a recount is due each new posting is taken for a new term.
+    if (this.#uncounted > Math.max(10_000, this.#termCount)) {
+      this.#termCount = this.#search.termCount;
+      this.#uncounted = 0;
+    }
+    return this.#documentBytes + (this.#termCount + this.#uncounted) * BYTES.term;
+  }
+
+  /** So much was discarded that a new index is the better one. */
+  get isStale(): boolean {
+    return this.#search.dirtCount >= STALE_FROM.count && this.#search.dirtFactor >= STALE_FROM.share;
+  }
+
+  add(id: DocumentId, terms: readonly string[]): void {
+    const postings = new Set(terms).size;
+    this.#search.add({ id, terms: terms.join(' ') });
+    this.#documentBytes += BYTES.document + postings * BYTES.posting;
+    this.#uncounted += postings;
+  }
+
+  discard(id: DocumentId): void {
+    if (this.#search.has(id)) this.#search.discard(id);
+  }
+
+  /** Runs `work` with some more documents in the index, which then leave no trace. */
+  including<T>(guests: ReadonlyMap<DocumentId, readonly string[]>, work: () => T): T {
+    const documents = Array.from(guests, ([id, terms]) => ({ id, terms: terms.join(' ') }));
+    this.#search.addAll(documents);
+    try {
+      return work();
+    } finally {
+      this.#search.removeAll(documents);
+    }
+  }
+
+  /** The documents that hold a term. A boost of zero spares MiniSearch a result for each, which is most of its cost. */
+  holders(term: string): DocumentId[] {
+    const ids: DocumentId[] = [];
+    this.#search.search(term, {
+      boostDocument(id: DocumentId) {
+        ids.push(id);
+        return 0;
+      },
+    });
+    return ids;
+  }
+
+  scores(term: string, among: ReadonlySet<DocumentId>): Map<DocumentId, number> {
+    const results = this.#search.search(term, { boostDocument: (id: DocumentId) => Number(among.has(id)) });
+    return new Map(results.map(({ id, score }) => [id as DocumentId, score]));
+  }
+}

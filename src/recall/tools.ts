@@ -1,0 +1,160 @@
+import { z } from 'zod';
+import { check, invalid } from '../model/check.js';
+import { type ErrorCode, type HistorianError, messageOf } from '../model/errors.js';
+import type { Session } from '../model/interface.js';
+import { type Block, blocksOf, type Json, type MediaBlock, type TextBlock } from '../model/message.js';
+import { sliceWhole } from '../model/quote.js';
+import type { Passage } from '../model/summarizer.js';
+import { isImage } from '../model/weigh.js';
+import { passagesOf } from '../summarize/passages.js';
+import { type Entry, quoteRecalled, TOOL_NAMES } from './quoting.js';
+
+/** The fields of a `tool_result` block, but for the call's id. */
+export interface RecallToolResult {
+  /** One text block, then any images that were asked for. */
+  content: (TextBlock | MediaBlock)[];
+  isError: boolean;
+}
+
+export interface RecallTool {
+  name: string;
+  description: string;
+  inputSchema: { [key: string]: Json };
+  /** A mistake in `input` is answered, so the model can mend it. A failure of the engine or the store is thrown. */
+  execute(input: unknown): Promise<RecallToolResult>;
+}
+
+type Recaller = Pick<Session, 'search' | 'expand'>;
+
+const MOST_HITS = 30;
+const PAGE_TOKENS = 3_000;
+const PAGE_CHARACTERS = 16_000;
+const ENTRY_FRAME_CHARACTERS = 60;
+const NAME_CHARACTERS = 64;
+const PROBLEM_CHARACTERS = 400;
+
+const MISTAKES = new Set<unknown>(['invalid-input', 'message-not-found'] satisfies ErrorCode[]);
+
+// Models often quote their numbers.
+const count = z.preprocess(
+  (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
+  z.int().min(1),
+);
+
+const SEARCH_INPUT = z.strictObject({
+  query: z.string().describe('Plain words, a question, a file path, an identifier or an error message'),
+  limit: count.optional().describe(`How many hits to return: 10 by default, ${MOST_HITS} at most`),
+});
+
+const EXPAND_INPUT = z.strictObject({
+  first: count.describe('The seq of the first message to read'),
+  last: count.optional().describe('The seq of the last message to read; by default the same as first'),
+  cursor: z.string().optional().describe('Goes on from an earlier page of the same range'),
+  images: z.boolean().optional().describe('Also returns the images in these messages'),
+});
+
+/** Tools with which an agent reads its own history. */
+export function recallTools(session: Recaller): [search: RecallTool, expand: RecallTool] {
+  return [
+    tool(
+      TOOL_NAMES.search,
+      'Searches all of this conversation, including what has been summarized or hidden. ' +
+        `Returns the best matches, each with its seq and a snippet. Read one in full with ${TOOL_NAMES.expand}.`,
+      SEARCH_INPUT,
+      (input) => search(session, input),
+    ),
+    tool(
+      TOOL_NAMES.expand,
+      'Reads earlier messages of this conversation word for word, a page at a time. ' +
+        'Use it with the seq of a search hit, of a summary, or of a note that says something is hidden.',
+      EXPAND_INPUT,
+      (input) => expand(session, input),
+    ),
+  ];
+}
+
+function tool<Input>(
+  name: string,
+  description: string,
+  schema: z.ZodType<Input>,
+  run: (input: Input) => Promise<RecallToolResult['content']>,
+): RecallTool {
+  const { $schema: _dialect, ...inputSchema } = z.toJSONSchema(schema);
+  return {
+    name,
+    description,
+    inputSchema: inputSchema as RecallTool['inputSchema'],
+    async execute(input) {
+      try {
+        return { content: await run(check(schema, withoutBlanks(input), 'input')), isError: false };
+      } catch (error) {
+        if (!MISTAKES.has((error as Partial<HistorianError> | null)?.code)) throw error;
+        const fields = Object.keys(inputSchema.properties ?? {}).join(', ');
+        const problem = sliceWhole(messageOf(error), 0, PROBLEM_CHARACTERS);
+        return { content: [text(`${problem}. ${name} takes an object with: ${fields}.`)], isError: true };
+      }
+    },
+  };
+}
+
+/** A model that must fill every field gives null for those it does not want. */
+function withoutBlanks(input: unknown): unknown {
+  if (typeof input !== 'object' || input === null || Array.isArray(input)) return input;
+  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+}
+
+function text(content: string): TextBlock {
+  return { type: 'text', text: content };
+}
+
+async function search(session: Recaller, { query, limit }: z.infer<typeof SEARCH_INPUT>): Promise<TextBlock[]> {
+  const hits = await session.search(query, limit === undefined ? {} : { limit: Math.min(limit, MOST_HITS) });
+  if (hits.length === 0) return [text('Nothing matches. Try other words, or a part of a name.')];
+  const entries = hits.map(({ seq, snippet, summary }): Entry => {
+    const attributes = summary === undefined ? { seq } : { seq: summary.replace(/^.*:/, ''), kind: 'summary' };
+    return { attributes: attributes as Entry['attributes'], text: snippet };
+  });
+  return [text(quoteRecalled(entries))];
+}
+
+/** `expand` returns an attachment whole, so this cursor adds to its own how much of that page has been shown. */
+async function expand(
+  session: Recaller,
+  { first, last = first, cursor = '', images }: z.infer<typeof EXPAND_INPUT>,
+): Promise<RecallToolResult['content']> {
+  if (last < first) throw invalid('input.last', 'comes before first');
+  const [, page = '', shown = '0'] = /^(.*?)(?:\+(\d{1,15}))?$/s.exec(cursor)!;
+  const options = { maxTokens: PAGE_TOKENS, ...(page !== '' && { cursor: page }) };
+  const { messages, next } = await session.expand({ first, last }, options);
+  const { entries, end } = entriesFrom(passagesOf(messages), Number(shown));
+  const pictures = shown === '0' ? messages.flatMap(({ content }) => imagesIn(content)) : [];
+  const onward = end === null ? next : `${page}+${end}`;
+  const lines = [quoteRecalled(entries)];
+  if (pictures.length > 0 && !images) lines.push('To see the images, repeat this call with "images": true.');
+  if (onward !== null) lines.push(`There is more: go on with ${JSON.stringify({ first, last, cursor: onward })}.`);
+  return [text(lines.join('\n')), ...(images ? pictures : [])];
+}
+
+function imagesIn(content: string | Block[]): MediaBlock[] {
+  return blocksOf(content).flatMap((block) =>
+    block.type === 'tool_result' ? imagesIn(block.content) : isImage(block) ? [block] : [],
+  );
+}
+
+/** What fits of the passages laid end to end, from `start` on. `end` is null if that is the rest of them. */
+function entriesFrom(passages: readonly Passage[], start: number): { entries: Entry[]; end: number | null } {
+  const end = start + PAGE_CHARACTERS;
+  const entries: Entry[] = [];
+  let at = 0;
+  for (const passage of passages) {
+    const from = at + ENTRY_FRAME_CHARACTERS;
+    at = from + Math.max(1, passage.text.length);
+    if (at <= start || from >= end) continue;
+    const { seq, kind } = passage;
+    const attributes: Entry['attributes'] = { seq, kind };
+    if (kind === 'tool_call') attributes['name'] = sliceWhole(passage.name, 0, NAME_CHARACTERS);
+    if (kind === 'tool_result' && passage.isError) attributes['kind'] = 'tool_error';
+    entries.push({ attributes, text: sliceWhole(passage.text, Math.max(0, start - from), end - from) });
+  }
+  return { entries, end: at > end ? end : null };
+}

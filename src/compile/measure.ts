@@ -8,10 +8,14 @@ import type { SessionView } from '../model/state.js';
 import { liveHead, pinnedRanges } from '../plan/heads.js';
 
 export function rawRanges(index: SessionIndex, layout: Layout): Range[] {
-  return union([...subtract([index.all], layout.covers), ...layout.kept, ...layout.mixedPrompt]);
+  return union(
+    subtract([index.all], layout.covers),
+    layout.covers.length > 0 ? union(layout.kept, layout.mixedPrompt) : [],
+  );
 }
 
 export function maskedRanges(layout: Layout): Range[] {
+  if (layout.maskedBefore <= 1 && layout.mixedPrompt.length === 0) return [];
   const old = subtract([{ first: 1, last: layout.maskedBefore - 1 }], layout.covers);
   return subtract([...old, ...intersect(layout.mixedPrompt, layout.covers)], layout.kept);
 }
@@ -30,7 +34,7 @@ function rawTokens(index: SessionIndex, layout: Layout): number {
   );
 }
 
-function coverTokens(layout: Layout): number {
+export function coverTokens(layout: Layout): number {
   return sum(layout.covers, (cover) => cover.tokens);
 }
 

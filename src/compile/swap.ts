@@ -7,7 +7,7 @@ import { tailBudget, tailStart } from '../plan/boundary.js';
 import { historyTokens, thresholdTokens } from '../plan/budgets.js';
 import { liveHead, pinnedRanges } from '../plan/heads.js';
 import type { Pressure } from '../plan/view.js';
-import { maskedRanges, measure, measureParts } from './measure.js';
+import { coverTokens, maskedRanges, measure } from './measure.js';
 import { chooseSummaries } from './resolution.js';
 
 /** A swap rewrites the whole cache, so under the limit it waits until it frees this share of the request. */
@@ -21,7 +21,7 @@ function keptRaw({ index, state, tree }: SessionView): Pick<Layout, 'kept' | 'mi
   const prompt = seq === null ? [] : [{ first: seq, last: seq }];
   const isMixed = prompt.some((range) => index.holdsTools(range));
   return {
-    kept: union([...pinnedRanges(index, state), ...liveHead(index, state, tree.roots), ...(isMixed ? [] : prompt)]),
+    kept: union(pinnedRanges(index, state), [...liveHead(index, state, tree.roots), ...(isMixed ? [] : prompt)]),
     mixedPrompt: isMixed ? prompt : [],
   };
 }
@@ -46,23 +46,26 @@ export function pressureOf(session: SessionView): Pressure {
   const { options, calibration, layout } = session.state;
   const staged = stagedLayout(session, options.contextLimit);
   const projected = providerTokens(calibration, measure(session, staged));
-  const tokens = isOutdated(session) ? projected : providerTokens(calibration, measure(session, layout));
+  const tokens = isOutdated(session, staged) ? projected : providerTokens(calibration, measure(session, layout));
   return {
     tokens,
     usage: (100 * tokens) / options.contextLimit,
     projected: (100 * projected) / options.contextLimit,
-    parts: measureParts(session, staged),
+    fixed: {
+      system: providerTokens(calibration, session.state.system.tokens),
+      tools: calibration.ratio * (session.state.tools?.tokens ?? 0),
+      summaries: calibration.ratio * coverTokens(staged),
+    },
     ratio: calibration.ratio,
   };
 }
 
 /** Whether the stored layout shows something that is no longer so, or hides something that must be raw. */
-function isOutdated(session: SessionView): boolean {
-  const { index, tree, state } = session;
+function isOutdated({ index, tree, state }: SessionView, now: Layout): boolean {
   const { covers, kept, mixedPrompt, clips } = state.layout;
   if (state.shownChanged) return true;
   if (covers.some((cover) => cover.kind === 'summary' && tree.get(cover.id)?.revision !== cover.revision)) return true;
-  const now = keptRaw(session);
+  if (covers.length + clips.length === 0 && state.layout.maskedBefore <= 1) return false;
   if (intersect(subtract(now.mixedPrompt, [...mixedPrompt, ...kept]), covers).length > 0) return true;
   const newlyKept = subtract(now.kept, kept);
   const hidden = [...covers, ...clips.map(({ seq }) => ({ first: seq, last: seq }))];
@@ -86,7 +89,7 @@ export function swapReason(
   { now, flush, budget }: Occasion,
 ): SwapReason | undefined {
   const { layout, sent, options, calibration } = session.state;
-  if (isOutdated(session)) return 'changed';
+  if (isOutdated(session, next)) return 'changed';
   const [size, nextSize] = [measure(session, layout), measure(session, next)];
   const threshold = countedBudget(calibration, thresholdTokens(options));
   if (isDegraded(layout)) {

@@ -20,26 +20,40 @@ export function bySeq(a: Range, b: Range): number {
   return a.first - b.first;
 }
 
-/** The same seqs as sorted ranges that neither overlap nor touch. Empty ranges vanish. */
-export function union(ranges: readonly Range[]): Range[] {
+// These run in every step, on lists that are mostly in order already, so each is one pass that sorts only if it must.
+
+function sorted(ranges: readonly Range[]): readonly Range[] {
+  for (let at = 1; at < ranges.length; at++)
+    if (ranges[at]!.first < ranges[at - 1]!.first) return ranges.toSorted(bySeq);
+  return ranges;
+}
+
+/** The seqs of both lists, as sorted ranges that neither overlap nor touch. Empty ranges vanish. */
+export function union(ranges: readonly Range[], more: readonly Range[] = []): Range[] {
+  const a = sorted(ranges);
+  const b = sorted(more);
   const joined: Range[] = [];
-  for (const { first, last } of ranges.toSorted(bySeq)) {
+  let previous: Range | undefined;
+  for (let inA = 0, inB = 0; inA < a.length || inB < b.length;) {
+    const { first, last } =
+      inB === b.length || (inA < a.length && a[inA]!.first <= b[inB]!.first) ? a[inA++]! : b[inB++]!;
     if (last < first) continue;
-    const previous = joined.at(-1);
     if (previous && first <= previous.last + 1) previous.last = Math.max(previous.last, last);
-    else joined.push({ first, last });
+    else joined.push((previous = { first, last }));
   }
   return joined;
 }
 
 /** What is left of `ranges` without `holes`, in order. */
 export function subtract(ranges: readonly Range[], holes: readonly Range[]): Range[] {
-  const cuts = union(holes);
+  const cuts = sorted(holes);
   const left: Range[] = [];
   let at = 0;
   for (const range of union(ranges)) {
     let { first } = range;
-    for (let cut = cuts[at]; cut && cut.first <= range.last; cut = cuts[++at]) {
+    for (; at < cuts.length && cuts[at]!.first <= range.last; at++) {
+      const cut = cuts[at]!;
+      if (cut.last < cut.first) continue;
       if (cut.first > first) left.push({ first, last: cut.first - 1 });
       first = Math.max(first, cut.last + 1);
       if (cut.last > range.last) break;
@@ -50,5 +64,5 @@ export function subtract(ranges: readonly Range[], holes: readonly Range[]): Ran
 }
 
 export function intersect(ranges: readonly Range[], others: readonly Range[]): Range[] {
-  return subtract(ranges, subtract(ranges, others));
+  return others.length === 0 ? [] : subtract(ranges, subtract(ranges, others));
 }

@@ -165,6 +165,7 @@ export class SessionIndex {
   }
 
   exchangeEnd(seq: number): number {
+    if (this.exchangeStart(seq + 1) > seq) return seq;
     return firstAbove(this.#columns.starts, this.exchangeStart(seq), seq, this.#lastSeq) - 1;
   }
 

@@ -1,6 +1,6 @@
 import type { Arm } from '../model/events.js';
 import type { SessionIndex } from '../model/session-index.js';
-import { headCapTokens, protectedTailTokens, readableTokens, sliverTokens } from './budgets.js';
+import { headCapTokens, protectedTailTokens, readableTokens } from './budgets.js';
 import type { PlanRequest, PlanView } from './view.js';
 
 /** How far a plan may reach, and in what steps. */
@@ -12,13 +12,6 @@ export interface Limits {
   protectedTailStart: number;
   tailTokens: number;
   chunkTokens: number;
-}
-
-export interface Cut {
-  /** Exclusive. */
-  end: number;
-  arm: Arm;
-  admittedWhole: boolean;
 }
 
 /** The newest whole messages and exchanges that fit `tokens`, and always the newest one. */
@@ -59,15 +52,4 @@ export function limitsOf(view: PlanView, request: PlanRequest): Limits {
 /** Where the newest `keep` messages start. */
 export function keptStart(index: SessionIndex, keep: number): number {
   return index.nthLive(Math.max(1, index.liveCount(index.all) - keep + 1));
-}
-
-/** Cuts a chunk of `tokens` from a run that starts at `first` and holds more than that. */
-export function cutChunk(index: SessionIndex, first: number, tokens: number): Cut {
-  const misfit = index.endOfFit(first, tokens);
-  const fence = index.exchangeStart(misfit);
-  if (index.tokens({ first, last: fence - 1 }) >= sliverTokens(tokens)) {
-    return { end: fence, arm: fence < misfit ? 'completed-arc-fence' : 'cap', admittedWhole: false };
-  }
-  const last = index.exchangeEnd(misfit);
-  return { end: last + 1, arm: fence < last ? 'completed-arc-fence' : 'cap', admittedWhole: true };
 }

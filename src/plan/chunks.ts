@@ -1,6 +1,7 @@
-import { type Range, subtract } from '../model/range.js';
+import type { Arm } from '../model/events.js';
+import { encloses, type Range, subtract, union } from '../model/range.js';
 import type { SessionIndex } from '../model/session-index.js';
-import { cutChunk, type Limits } from './boundary.js';
+import type { Limits } from './boundary.js';
 import { sliverTokens } from './budgets.js';
 import { heldFrom, liveHead, pinnedRanges } from './heads.js';
 import { type Job, jobOver } from './job.js';
@@ -8,11 +9,12 @@ import type { PlanView } from './view.js';
 
 /** The history that awaits a summary, in runs that no chunk crosses: they also part at topics, heads and refusals. */
 export function awaitingRuns({ index, state, roots }: PlanView): Range[] {
-  const walls = [...roots, ...pinnedRanges(index, state), ...liveHead(index, state, [])];
-  const partings = [
-    ...state.topics.flatMap(({ start, headEnd }) => [start, headEnd ?? start].map((seq) => index.exchangeStart(seq))),
-    ...state.refusals.flatMap(({ first, last }) => [first, last + 1]),
-  ].sort((a, b) => a - b);
+  const walls = union(union(roots, pinnedRanges(index, state)), liveHead(index, state, []));
+  const partings: number[] = [];
+  for (const { start, headEnd } of state.topics)
+    partings.push(index.exchangeStart(start), index.exchangeStart(headEnd ?? start));
+  for (const { first, last } of state.refusals) partings.push(first, last + 1);
+  if (state.refusals.length > 0) partings.sort((a, b) => a - b);
   const runs: Range[] = [];
   let next = 0;
   for (const gap of subtract([index.all], walls)) {
@@ -27,53 +29,80 @@ export function awaitingRuns({ index, state, roots }: PlanView): Range[] {
   return runs.filter((run) => index.liveCount(run) > 0);
 }
 
-/** Every chunk before the limits' end, oldest first. `draining` leaves no sliver behind where a cut can avoid it. */
-export function* chunkJobs(view: PlanView, runs: readonly Range[], limits: Limits, draining: boolean): Generator<Job> {
+/** `draining` leaves no sliver behind where a cut can avoid it. */
+type Cutting = Limits & { draining: boolean };
+
+/** Offers every chunk before the limits' end to `passes`, oldest first, and returns the first that it takes. */
+export function findChunk(
+  view: PlanView,
+  runs: readonly Range[],
+  cutting: Cutting,
+  passes: (job: Job) => boolean,
+): Job | undefined {
   const { index, state } = view;
+  const { chunkTokens, draining } = cutting;
+  const sliver = sliverTokens(chunkTokens);
   const held = heldFrom(index, state);
+
+  /** `edge` says what ends the stretch: a wall, after which it cannot grow, or else an arm or the tail. */
+  const findIn = (start: number, end: number, edge: Arm | 'wall' | undefined): Job | undefined => {
+    for (let first = index.nextLive(start); first < end;) {
+      const rest = index.tokens({ first, last: end - 1 });
+      let job: Job;
+      if (rest > chunkTokens) {
+        job = cutChunk(
+          index,
+          first,
+          end,
+          draining && rest >= 3 * sliver ? Math.min(chunkTokens, rest - sliver) : chunkTokens,
+        );
+      } else {
+        const last = index.previousLive(end - 1);
+        if (edge === 'wall') job = jobOver({ first, last }, 1, rest, rest < sliver ? 'copy' : 'whole');
+        else
+          job = jobOver(
+            { first, last },
+            1,
+            rest,
+            rest < sliver ? 'sliver' : rest < chunkTokens ? 'partial' : 'whole',
+            edge,
+          );
+      }
+      if (passes(job)) return job;
+      first = index.nextLive(job.last + 1);
+    }
+    return undefined;
+  };
+
   for (const run of runs) {
-    const refusal = state.refusals.find(
-      ({ level, first, last }) => level === 1 && first <= run.first && run.last <= last,
-    );
-    if (refusal) {
-      yield jobOver(refusal, 1, index.tokens(refusal), 'whole');
-      continue;
-    }
-    const end = Math.min(run.last + 1, limits.end);
-    const isWalled = run.last < limits.end && run.last < index.lastSeq;
-    if (run.first < held && held < end) {
-      yield* chunksOf(index, run.first, held, { ...limits, arm: undefined, isWalled: false, draining });
-      yield* chunksOf(index, held, end, { ...limits, isWalled, draining });
-    } else {
-      yield* chunksOf(index, run.first, end, { ...limits, isWalled, draining });
-    }
+    const refusal = state.refusals.length > 0 && state.refusals.find((job) => job.level === 1 && encloses(job, run));
+    const end = Math.min(run.last + 1, cutting.end);
+    const edge = run.last < cutting.end && run.last < index.lastSeq ? 'wall' : cutting.arm;
+    let found: Job | undefined;
+    if (refusal) found = [jobOver(refusal, 1, index.tokens(refusal), 'whole')].find(passes);
+    else if (run.first < held && held < end) found = findIn(run.first, held, undefined) ?? findIn(held, end, edge);
+    else found = findIn(run.first, end, edge);
+    if (found) return found;
   }
+  return undefined;
 }
 
-function* chunksOf(
-  index: SessionIndex,
-  start: number,
-  end: number,
-  { chunkTokens, arm, isWalled, draining }: Limits & { isWalled: boolean; draining: boolean },
-): Generator<Job> {
-  const sliver = sliverTokens(chunkTokens);
-  for (let first = index.nextLive(start); first < end;) {
-    const rest = index.tokens({ first, last: end - 1 });
-    if (rest <= chunkTokens) {
-      const shape =
-        rest < sliver ? (isWalled ? 'copy' : 'sliver') : isWalled || rest === chunkTokens ? 'whole' : 'partial';
-      const job = jobOver({ first, last: index.previousLive(end - 1) }, 1, rest, shape);
-      if (!isWalled) job.arm = arm;
-      yield job;
-      return;
-    }
-    const size = draining && rest >= 3 * sliver ? Math.min(chunkTokens, rest - sliver) : chunkTokens;
-    const cut = cutChunk(index, first, size);
-    const range = { first, last: index.previousLive(Math.min(cut.end, end) - 1) };
-    const job = jobOver(range, 1, index.tokens(range), 'whole');
-    job.arm = cut.arm;
-    job.admittedWhole = cut.admittedWhole;
-    yield job;
-    first = index.nextLive(cut.end);
+/** Cuts a chunk of `tokens` from a stretch that holds more than that. */
+function cutChunk(index: SessionIndex, first: number, end: number, tokens: number): Job {
+  const misfit = index.endOfFit(first, tokens);
+  const fence = index.exchangeStart(misfit);
+  const fenced = index.tokens({ first, last: fence - 1 });
+  if (fenced >= sliverTokens(tokens)) {
+    return jobOver(
+      { first, last: index.previousLive(fence - 1) },
+      1,
+      fenced,
+      'whole',
+      fence < misfit ? 'completed-arc-fence' : 'cap',
+    );
   }
+  const whole = { first, last: index.previousLive(Math.min(index.exchangeEnd(misfit), end - 1)) };
+  const job = jobOver(whole, 1, index.tokens(whole), 'whole', fence < whole.last ? 'completed-arc-fence' : 'cap');
+  job.admittedWhole = true;
+  return job;
 }

@@ -4,15 +4,16 @@ import type { SessionState, Topic } from '../model/state.js';
 
 type Marks = Pick<SessionState, 'topics' | 'holds' | 'pins'>;
 
-/** The topic in force at `seq`. */
-export function topicAt(topics: readonly Topic[], seq: number): Topic {
-  let [low, high] = [0, topics.length - 1];
+/** The place in `topics` of the one in force at `seq`. */
+export function topicAt(topics: readonly Topic[], seq: number): number {
+  let low = 0;
+  let high = topics.length - 1;
   while (low < high) {
     const middle = (low + high + 1) >>> 1;
     if (topics[middle]!.start <= seq) low = middle;
     else high = middle - 1;
   }
-  return topics[low]!;
+  return low;
 }
 
 /** The start of the first exchange that may still change, or infinity. */
@@ -27,7 +28,7 @@ export function headOf(index: SessionIndex, marks: Marks, { start, headEnd }: To
 
 /** The head of the topic in force at `seq`, cut there. */
 export function headAsOf(index: SessionIndex, marks: Marks, seq: number): Range {
-  const { first, last } = headOf(index, marks, topicAt(marks.topics, seq));
+  const { first, last } = headOf(index, marks, marks.topics[topicAt(marks.topics, seq)]!);
   return { first, last: Math.min(last, seq - 1) };
 }
 

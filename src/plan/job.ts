@@ -1,6 +1,6 @@
 import type { Arm, JobRange } from '../model/events.js';
-import { overlaps, type Range } from '../model/range.js';
-import type { Refusal, Topic } from '../model/state.js';
+import { encloses, type Range } from '../model/range.js';
+import type { Refusal } from '../model/state.js';
 import { headOf, heldFrom, pinnedRanges, topicAt } from './heads.js';
 import type { PlanView } from './view.js';
 
@@ -23,7 +23,7 @@ export interface Job extends JobRange {
 
 export type JobClass = 'runnable' | 'deferred' | 'held' | 'quarantined';
 
-export function jobOver({ first, last }: Range, level: number, tokens: number, shape: Job['shape']): Job {
+export function jobOver({ first, last }: Range, level: number, tokens: number, shape: Job['shape'], arm?: Arm): Job {
   return {
     kind: level === 1 ? 'chunk' : 'merge',
     first,
@@ -31,7 +31,7 @@ export function jobOver({ first, last }: Range, level: number, tokens: number, s
     level,
     tokens,
     shape,
-    arm: undefined,
+    arm,
     admittedWhole: false,
   };
 }
@@ -63,21 +63,27 @@ export function jobClassifier(view: PlanView, awaiting: readonly Range[]): (job:
 /** Tells whether a job's request would hold a tool block. A merge's source always goes as text. */
 function toolDetector({ index, state }: PlanView, awaiting: readonly Range[]): (job: Job) => boolean {
   const quarantined = state.refusals.filter(isQuarantined);
-  const raw = [...awaiting, ...pinnedRanges(index, state)].filter(
-    (range) => index.holdsTools(range) && !quarantined.some((marked) => marked.level === 1 && overlaps(marked, range)),
-  );
-  const firstRawTool = raw.reduce((first, range) => Math.min(first, index.nextTool(range.first)), Infinity);
-  const firstHeadTools = new Map<Topic, number>();
-  const firstHeadTool = (topic: Topic): number => {
-    let seq = firstHeadTools.get(topic);
-    if (seq === undefined) {
-      const head = headOf(index, state, topic);
-      firstHeadTools.set(topic, (seq = index.holdsTools(head) ? index.nextTool(head.first) : Infinity));
+  const firstToolIn = (ranges: readonly Range[]): number => {
+    const range = ranges.find(
+      (each) => index.holdsTools(each) && !quarantined.some((job) => job.level === 1 && encloses(job, each)),
+    );
+    return range ? index.nextTool(range.first) : Infinity;
+  };
+  const firstRawTool = Math.min(firstToolIn(awaiting), firstToolIn(pinnedRanges(index, state)));
+  // Jobs come mostly in order of seq, so a head is looked up once for all of its topic's.
+  let known = { from: Infinity, before: Infinity, firstHeadTool: Infinity };
+  const firstHeadTool = (seq: number): number => {
+    if (seq < known.from || seq >= known.before) {
+      const nth = topicAt(state.topics, seq);
+      const topic = state.topics[nth]!;
+      known = {
+        from: topic.start,
+        before: state.topics[nth + 1]?.start ?? Infinity,
+        firstHeadTool: firstToolIn([headOf(index, state, topic)]),
+      };
     }
-    return seq;
+    return known.firstHeadTool;
   };
   return (job) =>
-    firstRawTool < job.first ||
-    (job.kind === 'chunk' && index.holdsTools(job)) ||
-    firstHeadTool(topicAt(state.topics, job.first)) < job.first;
+    firstRawTool < job.first || (job.kind === 'chunk' && index.holdsTools(job)) || firstHeadTool(job.first) < job.first;
 }

@@ -4,15 +4,10 @@ import type { SessionOptions } from '../model/options.js';
 import type { Range } from '../model/range.js';
 import { type Limits, limitsOf } from './boundary.js';
 import { sliverTokens, targetTokens } from './budgets.js';
-import { awaitingRuns, chunkJobs } from './chunks.js';
+import { awaitingRuns, findChunk } from './chunks.js';
 import { type Job, type JobClass, jobClassifier, jobOver } from './job.js';
 import { mergeJobs } from './merges.js';
 import type { PlanRequest, PlanView } from './view.js';
-
-export interface QueuedJob {
-  job: Job;
-  class: JobClass;
-}
 
 export function pressureReason(
   { executeThreshold: threshold }: SessionOptions,
@@ -42,55 +37,23 @@ export class Queue {
     return new Queue(this.view, { ...this.request, ...changes }, this.runs);
   }
 
-  /** The jobs that are due, in the order that they run. */
-  *jobs(): Generator<QueuedJob> {
-    const { view, request } = this;
-    const { options } = view.state;
-    let { projected } = request;
-    for (const job of this.#chunks()) {
-      if (job.shape === 'sliver') continue;
-      const isDue =
-        job.shape !== 'partial' || request.keepFrom !== null || pressureReason(options, { ...request, projected });
-      if (!isDue) continue;
-      const queued = { job, class: this.#classify(job) };
-      if (queued.class === 'runnable') {
-        projected -=
-          (100 * view.pressure.ratio * (job.tokens - targetTokens(options, job.tokens))) / options.contextLimit;
-      }
-      yield queued;
-    }
-    const rewrites = view.awaitingRewrite.map((old) => {
-      const tokens = view.index.tokens(old);
-      const isSliver = old.level === 1 && tokens < sliverTokens(this.limits.chunkTokens);
-      return jobOver(old, old.level, tokens, isSliver ? 'copy' : 'rewrite');
-    });
-    for (const job of [...rewrites, ...mergeJobs(view, this.runs)]) yield { job, class: this.#classify(job) };
-  }
-
-  next(): Job | undefined {
-    for (const queued of this.jobs()) if (queued.class === 'runnable') return queued.job;
-    return undefined;
+  /** The job that runs next. Only where there is none does `work` count all that waits. */
+  survey(): { next: Job | undefined; work: QueuedWork } {
+    return this.#tally(true);
   }
 
   count(): QueuedWork {
-    const work = { total: 0, runnable: 0, deferred: 0, held: 0, quarantined: 0 };
-    for (const queued of this.jobs()) {
-      work.total++;
-      work[queued.class]++;
-    }
-    return work;
+    return this.#tally(false).work;
   }
 
   /** The oldest chunk that is not quarantined, whether it is due or not. */
   firstChunk(): Job | undefined {
-    for (const job of this.#chunks()) if (this.#classify(job) !== 'quarantined') return job;
-    return undefined;
+    return this.#findChunk((job) => this.#classify(job) !== 'quarantined');
   }
 
   /** Whether there is a chunk worth writing, even if it cannot run now. */
   hasChunk(): boolean {
-    for (const job of this.#chunks()) if (job.shape !== 'sliver' && this.#classify(job) !== 'quarantined') return true;
-    return false;
+    return this.#findChunk((job) => job.shape !== 'sliver' && this.#classify(job) !== 'quarantined') !== undefined;
   }
 
   boundary(chunk: Job | undefined = this.firstChunk()): Boundary {
@@ -111,7 +74,46 @@ export class Queue {
     };
   }
 
-  #chunks(): Generator<Job> {
-    return chunkJobs(this.view, this.runs, this.limits, this.request.keepFrom !== null);
+  /** Goes through the jobs that are due, in the order that they run: chunks, rewrites, merges. */
+  #tally(stopsAtRunnable: boolean): { next: Job | undefined; work: QueuedWork } {
+    const { view, request } = this;
+    const { options } = view.state;
+    let [runnable, deferred, held, quarantined, runnableTokens] = [0, 0, 0, 0, 0];
+    const add = (job: Job): boolean => {
+      const jobClass = this.#classify(job);
+      if (jobClass === 'deferred') deferred++;
+      else if (jobClass === 'held') held++;
+      else if (jobClass === 'quarantined') quarantined++;
+      else {
+        runnable++;
+        runnableTokens += job.tokens;
+      }
+      return stopsAtRunnable && runnable > 0;
+    };
+    // A chunk that can still grow is due only if the pressure outlasts the chunks before it.
+    const isPressed = (): boolean => {
+      const summaries = runnable && runnable * targetTokens(options, runnableTokens / runnable);
+      const freed = (100 * view.pressure.ratio * (runnableTokens - summaries)) / options.contextLimit;
+      return (
+        request.keepFrom !== null ||
+        pressureReason(options, { ...request, projected: request.projected - freed }) !== undefined
+      );
+    };
+    const next =
+      this.#findChunk((job) => job.shape !== 'sliver' && (job.shape !== 'partial' || isPressed()) && add(job)) ??
+      [...this.#rewrites(), ...mergeJobs(view, this.runs)].find(add);
+    return { next, work: { total: runnable + deferred + held + quarantined, runnable, deferred, held, quarantined } };
+  }
+
+  #rewrites(): Job[] {
+    return this.view.awaitingRewrite.map((old) => {
+      const tokens = this.view.index.tokens(old);
+      const isSliver = old.level === 1 && tokens < sliverTokens(this.limits.chunkTokens);
+      return jobOver(old, old.level, tokens, isSliver ? 'copy' : 'rewrite');
+    });
+  }
+
+  #findChunk(passes: (job: Job) => boolean): Job | undefined {
+    return findChunk(this.view, this.runs, { ...this.limits, draining: this.request.keepFrom !== null }, passes);
   }
 }

@@ -19,9 +19,8 @@ export interface Snapshot extends Plan {
   fingerprint: string;
 }
 
-export function planOf(queue: Queue): Plan {
+export function planOf(queue: Queue, job: Job | undefined): Plan {
   const { view, request } = queue;
-  const job = queue.next();
   const numbers = {
     ...queue.boundary(job?.kind === 'chunk' && job.shape !== 'rewrite' ? job : undefined),
     tokens: view.pressure.tokens,
@@ -33,7 +32,8 @@ export function planOf(queue: Queue): Plan {
 
 /** Replays a snapshot's own request, so a refresh keeps its lift and its tail scale. */
 export function replan(view: PlanView, request: PlanRequest): Plan {
-  return planOf(new Queue(view, request));
+  const queue = new Queue(view, request);
+  return planOf(queue, queue.survey().next);
 }
 
 export function takeSnapshot(session: SessionView, plan: Plan): Snapshot | undefined {

@@ -1,9 +1,9 @@
 import { sum } from '../model/arithmetic.js';
 import type { FireReason, NoopReason, StallCause } from '../model/events.js';
 import type { QueuedWork } from '../model/interface.js';
-import { intersect } from '../model/range.js';
+import { intersect, type Range, subtract } from '../model/range.js';
 import { isMeaningfulHead } from './budgets.js';
-import { heldFrom } from './heads.js';
+import { heldFrom, liveHead, pinnedRanges } from './heads.js';
 import { isQuarantined, type Job } from './job.js';
 import { pressureReason, Queue } from './queue.js';
 import { type Plan, planOf } from './snapshot.js';
@@ -51,16 +51,16 @@ function withLiftIfBlocked(queue: Queue): Queue {
 export function decide(view: PlanView, keepFrom: number | null): Decision {
   const { options } = view.state;
   const queue = queueFor(view, keepFrom);
-  const plan = planOf(queue);
+  const { next, work } = queue.survey();
+  const plan = planOf(queue, next);
   const isLifted = keepFrom === null && queue.request.liftLivePromptFloor;
   const common = { plan, floorMark: isLifted ? view.index.livePrompt : view.state.floorMark };
   const pressure = pressureReason(options, queue.request);
-  if (plan.job) {
+  if (next) {
     if (keepFrom === null && !options.auto)
       return { ...common, kind: 'noop', reason: 'auto-off', blockedBy: undefined };
-    return { ...common, kind: 'fire', reason: keepFrom === null ? fireReason(plan.job, pressure) : 'wrapup' };
+    return { ...common, kind: 'fire', reason: keepFrom === null ? fireReason(next, pressure) : 'wrapup' };
   }
-  const work = queue.count();
   if (!pressure && work.total === 0) return { ...common, kind: 'quiet' };
   return { ...common, kind: 'noop', reason: noopReason(queue, work), blockedBy: blockedBy(queue, work) };
 }
@@ -74,22 +74,21 @@ function noopReason(queue: Queue, work: QueuedWork): NoopReason {
   return waiting ?? (queue.firstChunk() ? 'sliver' : 'nothing-eligible');
 }
 
-function blockedBy({ view }: Queue, work: QueuedWork): StallCause | undefined {
+function blockedBy({ view, runs }: Queue, work: QueuedWork): StallCause | undefined {
   const { index, state, pressure } = view;
   const { executeThreshold, contextLimit } = state.options;
   if (pressure.projected < executeThreshold) return undefined;
   if (work.deferred > 0) return 'deferred';
-  const { system, overhead, tools, head, pins, summaries, tail } = pressure.parts;
-  const held = index.tokens({ first: Math.min(heldFrom(index, state), index.lastSeq + 1), last: index.lastSeq });
-  const quarantined = sum(state.refusals.filter(isQuarantined), (job) => (job.level === 1 ? index.tokens(job) : 0));
+  const tokensIn = (ranges: readonly Range[]): number => pressure.ratio * sum(ranges, (range) => index.tokens(range));
+  const quarantined = state.refusals.filter((job) => job.level === 1 && isQuarantined(job));
   const lasting: [StallCause, number][] = [
-    ['system', system + overhead],
-    ['tools', tools],
-    ['head', head],
-    ['pins', pins],
-    ['summaries', summaries],
-    ['holds', Math.min(tail, held * pressure.ratio)],
-    ['quarantined', Math.min(tail, quarantined * pressure.ratio)],
+    ['system', pressure.fixed.system],
+    ['tools', pressure.fixed.tools],
+    ['summaries', pressure.fixed.summaries],
+    ['head', tokensIn(subtract(liveHead(index, state, view.roots), state.pins))],
+    ['pins', tokensIn(pinnedRanges(index, state))],
+    ['holds', tokensIn(intersect(runs, [{ first: heldFrom(index, state), last: index.lastSeq }]))],
+    ['quarantined', tokensIn(quarantined)],
   ];
   const canNeverFit = (100 * sum(lasting, ([, tokens]) => tokens)) / contextLimit >= executeThreshold;
   if (canNeverFit) return lasting.reduce((largest, part) => (part[1] > largest[1] ? part : largest))[0];

@@ -1,4 +1,3 @@
-import type { RequestParts } from '../model/errors.js';
 import type { SessionIndex } from '../model/session-index.js';
 import type { SessionState } from '../model/state.js';
 import type { SummaryRecord } from '../model/summary.js';
@@ -10,8 +9,8 @@ export interface Pressure {
   usage: number;
   /** The same after the staged summaries are swapped in. */
   projected: number;
-  /** What `projected` is made of. */
-  parts: RequestParts;
+  /** The parts of `projected` that are no messages. `system` includes the provider's overhead. */
+  fixed: { system: number; tools: number; summaries: number };
   /** The provider's tokens for one of ours. */
   ratio: number;
 }

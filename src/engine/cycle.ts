@@ -66,7 +66,8 @@ export class Cycle {
   }
 
   changed(): void {
-    if (!this.#isStopped) this.#actor.send({ type: 'changed' });
+    const mayRun = this.#parts.services.background || this.#wrapups.size > 0;
+    if (mayRun && !this.#isStopped) this.#actor.send({ type: 'changed' });
   }
 
   /** Waits for the calls made so far and the work that they cause, but not for later calls. */

@@ -24,6 +24,7 @@ function servicesOf(options: HistorianOptions): Services {
   const { summarizer = extractiveSummarizer() } = options;
   return {
     holder: randomUUID(),
+    background: options.background ?? true,
     pool: new Pool(options.workers),
     slots: new Slots(options.concurrency ?? CONCURRENCY),
     listeners: new Listeners(),

@@ -39,7 +39,7 @@ export class Pool {
     const backlog = index.liveCount(index.all) - sum(roots, (root) => index.liveCount(root));
     if (backlog < (this.#options.scanFrom ?? SCAN_FROM_MESSAGES)) return scan(name, view, argument);
     const task: tasks.ScanTask<Name> = { name, view: { ...view, index: index.share() }, argument };
-    return this.#run('scanShared', task);
+    return this.run('scanShared', task);
   }
 
   /** Takes messages as JSON. */
@@ -73,10 +73,10 @@ export class Pool {
       batches.at(-1)!.push(text);
       characters += text.length;
     }
-    return (await Promise.all(batches.map((batch) => this.#run<T[]>(name, batch)))).flat();
+    return (await Promise.all(batches.map((batch) => this.run<T[]>(name, batch)))).flat();
   }
 
-  async #run<T>(name: keyof typeof tasks, task: unknown): Promise<T> {
+  async run<T>(name: keyof typeof tasks, task: unknown): Promise<T> {
     const { threads, death } = await (this.#threads ??= this.#start());
     try {
       return (await threads.run(task, { name })) as T;

@@ -10,6 +10,7 @@ export type SummarizerChain = readonly [Summarizer, ...Summarizer[]];
 export interface Services {
   /** Names this engine in the leases that it holds. */
   holder: string;
+  background: boolean;
   pool: Pool;
   slots: Slots;
   listeners: Listeners;

@@ -49,7 +49,7 @@ export type SwapReason = 'threshold' | 'cache-expired' | 'flush' | 'changed' | '
 /** Why an answer was not accepted. These count towards quarantine. */
 export type RefusalCause = 'refusal' | 'length' | 'blank' | 'not-smaller' | 'too-long';
 
-export type FailureCause = RefusalCause | 'error' | 'timeout' | 'store' | 'planner';
+export type FailureCause = RefusalCause | 'error' | 'timeout' | 'truncated' | 'store' | 'planner';
 
 export interface Boundary {
   /** The first message that awaits a summary. */

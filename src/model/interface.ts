@@ -28,6 +28,8 @@ export interface HistorianOptions {
   summarizerTimeoutMs?: number;
   /** How long an idle session stays in memory. */
   evictAfterMs?: number;
+  /** False runs no cycle but a wrapup's: for a tool that looks into a store that others keep. */
+  background?: boolean;
   workers?: WorkerOptions;
 }
 
@@ -38,6 +40,8 @@ export interface WorkerOptions {
   scanFrom?: number;
   /** The size of input, in characters, from which it is tokenized in a worker. */
   tokenizeFrom?: number;
+  /** The size of a history, in tokens, from which it is searched in a worker. */
+  searchFrom?: number;
   /** The file of `historian-engine/worker`, for an application that bundles it. */
   path?: string;
 }

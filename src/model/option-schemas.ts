@@ -47,8 +47,15 @@ const historianOptions = z.strictObject({
   defaults: z.unknown().optional(),
   summarizerTimeoutMs: delay.positive().optional(),
   evictAfterMs: delay.optional(),
+  background: z.boolean().optional(),
   workers: z
-    .strictObject({ threads: z.int().min(1), scanFrom: tokens, tokenizeFrom: tokens, path: z.string() })
+    .strictObject({
+      threads: z.int().min(1),
+      scanFrom: tokens,
+      tokenizeFrom: tokens,
+      searchFrom: tokens,
+      path: z.string(),
+    })
     .partial()
     .optional(),
 });

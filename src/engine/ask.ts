@@ -1,22 +1,35 @@
 import { check } from '../model/check.js';
 import { messageOf } from '../model/errors.js';
 import { ARGUMENTS } from '../model/option-schemas.js';
+import { readOverflow } from '../model/overflow.js';
 import type { SummarizerSpend } from '../model/state.js';
 import type { Summarizer, SummaryAnswer, SummaryRequest } from '../model/summarizer.js';
 import { SummaryFailure } from '../summarize/accept.js';
+import type { CountAll } from '../summarize/parts.js';
+import { overflowed, sentTokens, silentTruncation } from '../summarize/truncation.js';
 
 export interface Call {
   signal: AbortSignal;
   timeoutMs: number;
   /** The call is added to it. */
   spend: SummarizerSpend;
+  countAll: CountAll;
 }
 
-/** One call of a host's summarizer. It ends on time even if the summarizer ignores its signal. */
-export async function ask(
+/** One call of a host's summarizer. It gives an answer to the whole request, or throws a `SummaryFailure`. */
+export async function ask(summarizer: Summarizer, request: SummaryRequest, call: Call): Promise<SummaryAnswer> {
+  const answer = await answerInTime(summarizer, request, call);
+  const read = answer.usage?.inputTokens;
+  const truncation = read && silentTruncation(read, await sentTokens(request, call.countAll));
+  if (truncation) throw truncation;
+  return answer;
+}
+
+/** It ends on time even if the summarizer ignores its signal. */
+async function answerInTime(
   summarizer: Summarizer,
   request: SummaryRequest,
-  { signal, timeoutMs, spend }: Call,
+  { signal, timeoutMs, spend, countAll }: Call,
 ): Promise<SummaryAnswer> {
   signal.throwIfAborted();
   const call = new AbortController();
@@ -38,6 +51,8 @@ export async function ask(
     return answer;
   } catch (error) {
     if (call.signal.aborted) throw call.signal.reason;
+    const overflow = readOverflow(error);
+    if (overflow) throw overflowed(overflow, await sentTokens(request, countAll));
     const { retryAfterMs } = Object(error) as { retryAfterMs?: unknown };
     throw new SummaryFailure(
       'error',

@@ -2,16 +2,21 @@ import type { JobRange } from '../model/events.js';
 import type { SummarizerSpend } from '../model/state.js';
 import { SummaryFailure } from '../summarize/accept.js';
 import type { Brief } from '../summarize/request.js';
+import { narrowerWindow, Truncation } from '../summarize/truncation.js';
 import { writeSummary, type Written } from '../summarize/write.js';
-import type { Summarizer } from '../model/summarizer.js';
-import { ask } from './ask.js';
+import type { Reader, Summarizer } from '../model/summarizer.js';
+import { ask, type Call } from './ask.js';
 import type { Journal } from './journal.js';
 import type { Services, SummarizerChain } from './services.js';
+import { forgetWindow, rememberWindow, windowOf } from './windows.js';
+
+/** How often one attempt reads its source again in smaller parts. */
+const MOST_NARROWINGS = 6;
 
 export interface Commission {
   chain: SummarizerChain;
   /** Reads the job afresh for one summarizer. It gives nothing where the job no longer stands. */
-  briefFor(summarizer: Summarizer): Promise<Brief | undefined>;
+  briefFor(reader: Reader): Promise<Brief | undefined>;
   job?: JobRange;
   signal: AbortSignal;
 }
@@ -34,28 +39,56 @@ export function addSpend(a: SummarizerSpend, b: SummarizerSpend): SummarizerSpen
 export async function author(commission: Commission, services: Services, journal: Journal): Promise<Authored> {
   const { chain, job, signal } = commission;
   const spend = { calls: 0, inputTokens: 0, outputTokens: 0 };
+  const call: Call = {
+    signal,
+    timeoutMs: services.summarizerTimeoutMs,
+    spend,
+    countAll: (texts) => services.pool.count(texts),
+  };
+  const report = ({ reason: cause, message, retryAfterMs }: SummaryFailure): void => {
+    const stored =
+      cause === 'error' ? { message: 'the summarizer threw; its words went to the listeners only' } : undefined;
+    journal.emit(
+      { type: 'failed', cause, message, ...job, ...(retryAfterMs !== undefined && { retryAfterMs }) },
+      stored,
+    );
+  };
   const failures: SummaryFailure[] = [];
   for (const summarizer of chain) {
+    const outcome = await authorWith(summarizer, commission, call, report);
+    if (!(outcome instanceof SummaryFailure)) return outcome;
+    failures.push(outcome);
+  }
+  return { kind: 'failed', failures, spend };
+}
+
+/** One summarizer's attempt. Where its window proves smaller than was thought, the job is read again to fit. */
+async function authorWith(
+  summarizer: Summarizer,
+  commission: Commission,
+  call: Call,
+  report: (failure: SummaryFailure) => void,
+): Promise<Authored | SummaryFailure> {
+  const { signal, spend, countAll } = call;
+  const { transcript, reasons } = summarizer;
+  for (let narrowings = 0; ; narrowings++) {
     signal.throwIfAborted();
-    const brief = await commission.briefFor(summarizer);
+    const brief = await commission.briefFor({ contextLimit: windowOf(summarizer), transcript, reasons });
     if (!brief) return { kind: 'obsolete', spend };
     try {
-      const written = await writeSummary(brief, {
-        ask: (request) => ask(summarizer, request, { signal, timeoutMs: services.summarizerTimeoutMs, spend }),
-        countAll: (texts) => services.pool.count(texts),
-      });
+      const written = await writeSummary(brief, { ask: (request) => ask(summarizer, request, call), countAll });
       return { kind: 'written', written, shownFrom: brief.shownFrom, spend };
     } catch (error) {
       if (!(error instanceof SummaryFailure)) throw error;
-      failures.push(error);
-      const { reason: cause, message, retryAfterMs } = error;
-      const stored =
-        cause === 'error' ? { message: 'the summarizer threw; its words went to the listeners only' } : undefined;
-      journal.emit(
-        { type: 'failed', cause, message, ...job, ...(retryAfterMs !== undefined && { retryAfterMs }) },
-        stored,
-      );
+      report(error);
+      if (!(error instanceof Truncation)) return error;
+      const narrower = narrowerWindow(brief.contextLimit, error);
+      if (narrower === undefined || narrowings === MOST_NARROWINGS) {
+        // Smaller requests fared no better, so the window was not the cause.
+        forgetWindow(summarizer);
+        return error;
+      }
+      rememberWindow(summarizer, narrower);
     }
   }
-  return { kind: 'failed', failures, spend };
 }

@@ -27,6 +27,8 @@ export interface SummaryRequest {
   /** Indexes into `messages` after which a prompt cache is worth writing. */
   breakpoints: number[];
   targetTokens: number;
+  /** What this request leaves of the summarizer's window, for reasoning and answer together. */
+  maxTokens?: number;
   /** The host's tools, for a native transcript. */
   tools?: Tool[];
   /** Set where the source exceeds the summarizer's window and is read in parts. `index` counts from 1. */
@@ -47,6 +49,14 @@ export interface Summarizer {
   contextLimit: number;
   /** With `text`, the default, tool traffic is flattened and tools are never needed. */
   transcript?: 'text' | 'native';
-  /** May throw: the engine reports the failure, tries the fallbacks and backs off. */
+  /** The model may reason before it answers, so context is left out to keep room for that. */
+  reasons?: boolean;
+  /**
+   * May throw: the engine reports the failure, tries the fallbacks and backs off, for the error's `retryAfterMs` if it
+   * has one. After a provider's context overflow it reads the source in smaller parts.
+   */
   summarize(request: SummaryRequest, options: { signal: AbortSignal }): Promise<SummaryAnswer>;
 }
+
+/** What a request is fitted to. */
+export type Reader = Omit<Summarizer, 'summarize'>;

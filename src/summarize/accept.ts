@@ -1,7 +1,7 @@
 import type { FailureCause, RefusalCause } from '../model/events.js';
 import type { SummaryAnswer } from '../model/summarizer.js';
 
-const MOST_TARGETS = 3;
+export const MOST_TARGETS = 3;
 
 const REFUSALS: Record<RefusalCause, string> = {
   refusal: 'the summarizer refused',

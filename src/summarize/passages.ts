@@ -33,7 +33,8 @@ export function passagesOf(messages: Iterable<StoredMessage>): Passage[] {
   return passages;
 }
 
-function flatten(block: Block): string {
+/** A block as text. */
+export function flatten(block: Block): string {
   switch (block.type) {
     case 'text':
       return block.text;

@@ -5,16 +5,19 @@ import type { Message, Tool } from '../model/message.js';
 import { escapeTags, escapeTokens } from '../model/quote.js';
 import type { Range } from '../model/range.js';
 import type { SessionView } from '../model/state.js';
-import type { Passage, Summarizer, SummaryRequest } from '../model/summarizer.js';
+import type { Passage, Reader, SummaryRequest } from '../model/summarizer.js';
 import type { Texts } from '../model/texts.js';
-import { type Context, contextBefore, type Item, NO_CONTEXT } from './context.js';
+import { type Context, contextBefore, type Item, itemTokens, NO_CONTEXT } from './context.js';
 import { PASSAGE_FRAME_TOKENS, passagesOf, quotePassages } from './passages.js';
 import { instruction, recallPrompt, sourceNote, SYSTEM_PROMPT, withheldNote } from './prompts.js';
 import { type Assignment, sourceOf, type Source } from './source.js';
 
 /** The summarizer's tokenizer may count higher than ours. */
 const USABLE_SHARE = 0.9;
-const PROMPT_TOKENS = 320;
+const PROMPT_TOKENS = 360;
+
+/** What context leaves free of the window of a model that reasons. */
+const REASONING = { share: 1 / 5, mostTokens: 8_000 };
 
 /** All that the calls for one summary are made from. It is read at one revision, and outlives later changes. */
 export interface Brief extends Range {
@@ -24,6 +27,7 @@ export interface Brief extends Range {
   /** What an answer must be smaller than. */
   sourceTokens: number;
   source: Passage[];
+  contextLimit: number;
   /** How much source one call can take. */
   room: number;
   /** The one request, or nothing where the source must be read in parts. */
@@ -31,13 +35,15 @@ export interface Brief extends Range {
   shownFrom: number;
 }
 
-type Heading = Pick<Brief, 'session' | 'kind' | 'first' | 'last' | 'targetTokens'> & Pick<SummaryRequest, 'part'>;
+type Heading = Pick<Brief, 'session' | 'kind' | 'first' | 'last' | 'targetTokens'> &
+  Pick<SummaryRequest, 'part' | 'maxTokens'>;
 
 /** The one builder of requests, for chunks, merges and transitions. It reads nothing after the range. */
-export function buildBrief(session: SessionView, texts: Texts, assignment: Assignment, summarizer: Summarizer): Brief {
+export function buildBrief(session: SessionView, texts: Texts, assignment: Assignment, reader: Reader): Brief {
   const { kind, first, last } = assignment;
   const { options, tools } = session.state;
-  const usable = USABLE_SHARE * summarizer.contextLimit - PROMPT_TOKENS;
+  const { contextLimit } = reader;
+  const usable = USABLE_SHARE * contextLimit - PROMPT_TOKENS;
   const source = sourceOf(session, assignment, usable);
   const { targetTokens } = source;
   const room = Math.floor(usable - 2 * targetTokens);
@@ -45,30 +51,39 @@ export function buildBrief(session: SessionView, texts: Texts, assignment: Assig
   const heading = { session: assignment.session, kind, first, last, targetTokens };
   // A transition replaces nothing, so it need not be smaller than its topic.
   const sourceTokens = kind === 'transition' ? Infinity : source.tokens;
-  const brief = { ...heading, sourceTokens, source: passages, room };
+  const brief = { ...heading, sourceTokens, source: passages, contextLimit, room };
   const left = room - source.tokens - overheadOf(passages);
   if (left < 0) return { ...brief, whole: undefined, shownFrom: shownFrom(source.items, first) };
 
   // After `setTools([])` there is no tool to declare, and some providers refuse tool blocks without one.
-  const isNative = summarizer.transcript === 'native' && tools?.list.length !== 0 && (tools?.tokens ?? 0) <= left;
-  const contextRoom = Math.min(left - (isNative ? (tools?.tokens ?? 0) : 0), options.contextLimit);
+  const isNative = reader.transcript === 'native' && tools?.list.length !== 0 && (tools?.tokens ?? 0) <= left;
+  const free = left - (isNative ? (tools?.tokens ?? 0) : 0);
+  const reasoning = reader.reasons ? Math.min(REASONING.share * contextLimit, REASONING.mostTokens) : 0;
+  const contextRoom = Math.min(free - reasoning, options.contextLimit);
   const contextWithin = (tokens: number): Context =>
     assignment.isAlone ? NO_CONTEXT : contextBefore(session, first, tokens);
   // The index knows nothing of labels and escapes, so the context is chosen again with room for them.
   const { head, past } = contextWithin(contextRoom);
-  const context = contextWithin(
-    contextRoom - overheadOf([...head, ...past].flatMap((item) => passagesIn(item, texts))),
-  );
+  const labels = overheadOf([...head, ...past].flatMap((item) => passagesIn(item, texts)));
+  const context = contextWithin(contextRoom - labels);
+  const shown = [...context.head, ...context.past];
+  const contextTokens = shown.length === 0 ? 0 : labels + sum(shown, (item) => itemTokens(session, item));
+  const maxTokens = answerRoom(contextLimit, room - free + contextTokens);
   const asIs = (item: Item): boolean => isNative && (tools !== null || !session.index.holdsTools(item));
   return {
     ...brief,
-    whole: requestOf(heading, passages, {
+    whole: requestOf({ ...heading, maxTokens }, passages, {
       context: contextEntries(context, texts, asIs),
       source: kind === 'chunk' && source.items.every(asIs) ? nativeSource(source, heading, texts) : undefined,
       tools: isNative ? tools?.list : undefined,
     }),
-    shownFrom: shownFrom([...context.head, ...context.past, ...source.items], first),
+    shownFrom: shownFrom([...shown, ...source.items], first),
   };
+}
+
+/** What is left of a window beside the prompts and `shownTokens` of history. */
+export function answerRoom(contextLimit: number, shownTokens: number): number {
+  return Math.floor(contextLimit - (PROMPT_TOKENS + shownTokens) / USABLE_SHARE);
 }
 
 interface Setting {

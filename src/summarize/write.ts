@@ -3,7 +3,7 @@ import { escapeTags } from '../model/quote.js';
 import type { Passage, SummaryAnswer, SummaryRequest } from '../model/summarizer.js';
 import { accept } from './accept.js';
 import { type CountAll, splitIntoParts } from './parts.js';
-import { type Brief, requestOf } from './request.js';
+import { answerRoom, type Brief, requestOf } from './request.js';
 
 export interface Writer {
   /** One call of one summarizer. It throws a `SummaryFailure`. */
@@ -34,7 +34,8 @@ async function answer(request: SummaryRequest, { sourceTokens }: Brief, writer: 
 async function writeInParts(source: Passage[], brief: Brief, writer: Writer): Promise<Written> {
   const { session, kind, first, last, targetTokens } = brief;
   const parts = await splitIntoParts(source, brief.room, writer.countAll);
-  const heading = { session, kind, first, last, targetTokens };
+  const maxTokens = answerRoom(brief.contextLimit, Math.max(0, ...parts.map(({ tokens }) => tokens)));
+  const heading = { session, kind, first, last, targetTokens, maxTokens };
   if (parts.length <= 1) return answer(requestOf(heading, source), brief, writer);
   const answers: (Written & { passage: Passage })[] = [];
   for (const [at, { passages }] of parts.entries()) {

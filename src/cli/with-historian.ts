@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Historian } from '../index.js';
+import type { Historian, Summarizer } from '../index.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -9,10 +9,11 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 export async function withHistorian<T>(
   path: string | undefined,
   work: (historian: Historian) => Promise<T>,
+  summarizer?: Summarizer,
 ): Promise<T> {
-  if (path === undefined) return withTemporaryFolder((folder) => withHistorian(folder, work));
+  if (path === undefined) return withTemporaryFolder((folder) => withHistorian(folder, work, summarizer));
   const { openHistorian } = await import('../index.js');
-  const historian = await openHistorian({ path });
+  const historian = await openHistorian({ path, summarizer });
   try {
     return await work(historian);
   } finally {

@@ -1,5 +1,7 @@
 import { basename, extname } from 'node:path';
 import type { Command } from 'commander';
+import { addModelOptions, type ModelFlags, summarizerFrom } from '../model-flags.js';
+import { describeModel, failureCounter } from '../model-record.js';
 import { exampleHelp, jsonOption, positiveInteger, storeOption } from '../options.js';
 import { log, printResult, warn } from '../output.js';
 import { describeReplay } from '../replay/describe-replay.js';
@@ -9,7 +11,7 @@ import { withHistorian } from '../with-historian.js';
 
 const CONTEXT_LIMIT = 128_000;
 
-interface Flags {
+interface Flags extends ModelFlags {
   contextLimit: number;
   store?: string;
   json?: boolean;
@@ -17,23 +19,29 @@ interface Flags {
 }
 
 export function addReplay(program: Command): void {
-  program
+  const command = program
     .command('replay')
     .description('feed a saved agent transcript through the engine')
     .argument('<file>', 'a Pi, Claude Code, Codex or OpenCode session, or OpenAI Chat or Anthropic messages')
-    .option('--context-limit <tokens>', "the model's input window", positiveInteger, CONTEXT_LIMIT)
+    .option('--context-limit <tokens>', "the model's input window", positiveInteger, CONTEXT_LIMIT);
+  addModelOptions(command)
     .addOption(storeOption('keep the session in this store, under a new id'))
     .addOption(jsonOption())
     .option('--verbose', 'log each event to stderr')
     .addHelpText(
       'after',
-      exampleHelp('replay session.jsonl --context-limit 48000', 'replay session.jsonl --store ./history --json'),
+      exampleHelp(
+        'replay session.jsonl --context-limit 48000',
+        'replay session.jsonl --store ./history --json',
+        'replay session.jsonl --model qwen3 --base-url http://localhost:11434/v1',
+      ),
     )
     .action(runReplay);
 }
 
-async function runReplay(file: string, flags: Flags): Promise<void> {
+async function runReplay(file: string, flags: Flags, command: Command): Promise<void> {
   const { contextLimit, store, verbose } = flags;
+  const summarizer = await summarizerFrom(command);
   const { describeEvent, OverBudgetError, readTranscript } = await import('../../index.js');
   const { withProgress } = await import('../progress.js');
 
@@ -41,15 +49,23 @@ async function runReplay(file: string, flags: Flags): Promise<void> {
   for (const { line, message } of problems) warn(`${file}${line === undefined ? '' : `:${line}`}: ${message}`);
 
   const session = newSessionId(file);
-  const { counts } = await withHistorian(store, (historian) =>
-    withProgress({ total: messages.length, unit: 'messages', hidden: verbose }, (advanceTo) =>
-      replay(historian, messages, {
-        session,
-        contextLimit,
-        onEvent: verbose ? (event) => log(describeEvent(event)) : undefined,
-        onRequest: (_, fed) => advanceTo(fed),
-      }),
-    ),
+  const failures: Record<string, number> = {};
+  const { counts, summaries, spend } = await withHistorian(
+    store,
+    async (historian) => {
+      historian.on(failureCounter(failures));
+      const replayed = await withProgress({ total: messages.length, unit: 'messages', hidden: verbose }, (advanceTo) =>
+        replay(historian, messages, {
+          session,
+          contextLimit,
+          onEvent: verbose ? (event) => log(describeEvent(event)) : undefined,
+          onRequest: (_, fed) => advanceTo(fed),
+        }),
+      );
+      const status = await (await historian.session(session)).status();
+      return { ...replayed, spend: status.summarizer };
+    },
+    summarizer,
   ).catch((error: unknown) => {
     // The engine's remedies are a host's. A replay has only this one.
     if (error instanceof OverBudgetError) error.message += '; to replay this file, raise --context-limit';
@@ -57,9 +73,15 @@ async function runReplay(file: string, flags: Flags): Promise<void> {
   });
 
   const kept = store === undefined ? { store: null, session: null } : { store, session };
-  printResult({ file, format, ...counts, problems, ...kept }, flags, describeReplay);
+  const model = flags.model === undefined ? undefined : { name: flags.model, ...spend, failures };
+  printResult({ file, format, ...counts, problems, ...kept, model }, flags, (result) =>
+    describeReplay(result).concat(model ? ['', describeModel(model)] : []),
+  );
   if (counts.brokenPairs > 0) {
     throw new Error(`the requests held ${counted(counts.brokenPairs, 'broken tool pair')}; this is a bug in Historian`);
+  }
+  if (model && Object.keys(failures).length > 0 && summaries.every((summary) => summary.model === 'copy')) {
+    throw new Error(`${model.name} wrote no summary; the warnings above say why`);
   }
 }
 

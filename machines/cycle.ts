@@ -22,7 +22,7 @@ export interface Fire {
 export type Pass = Fire | { kind: 'rest'; blockedBy: StallCause | undefined };
 
 /** What summarizing hands to publishing. The machine never looks inside `answer`. */
-export type Attempt<Answer = unknown> = { answer: Answer } | { failure: Failure };
+export type Attempt<Answer = unknown> = { answer: Answer } | { failure: Failure } | { paused: true };
 
 /** A stall is reported once, however many passes end in it. */
 export interface Stall {
@@ -113,6 +113,7 @@ const cycleSetup = setup({
     countFailure: assign({
       patience: ({ context, event }) => afterFailure(context.patience, outputOf<{ failure: Failure }>(event).failure),
     }),
+    excuse: assign({ patience: ({ context }) => ({ ...context.patience, backOffMs: 0, mayTry: true }) }),
     countFault: assign({ patience: ({ context }) => afterFailure(context.patience, { cause: 'engine' }) }),
   },
   guards: {
@@ -127,6 +128,7 @@ const cycleSetup = setup({
     succeeded: ({ event }) => Boolean(outputOf(event)),
     isFresh: ({ event }) => outputOf<boolean>(event),
     floorWasLifted: ({ context }) => context.snapshot!.request.liftLivePromptFloor,
+    wasPaused: ({ event }) => 'paused' in outputOf<Attempt>(event),
     wasAccepted: ({ event }) => 'answer' in outputOf<Attempt>(event),
   },
   delays: {
@@ -241,6 +243,7 @@ export const cycleMachine = cycleSetup.createMachine({
         input: withSnapshot,
         onDone: [
           { guard: 'wasAccepted', target: 'publishing', actions: 'keepAnswer' },
+          { guard: 'wasPaused', target: 'backingOff', actions: 'excuse' },
           { target: 'backingOff', actions: 'countFailure' },
         ],
         onError: { target: 'backingOff', actions: [...fault] },

@@ -30,7 +30,10 @@ export type {
   ToolResultBlock,
 } from './model/message.js';
 export type { SessionOptions } from './model/options.js';
+export type { Overflow } from './model/overflow.js';
 export type { Range } from './model/range.js';
 export type { Passage, Summarizer, SummaryAnswer, SummaryRequest, Usage } from './model/summarizer.js';
+export type * from './model/recall.js';
+export { recallTools } from './recall/tools.js';
 export type { Summary } from './model/summary.js';
 export { extractiveSummarizer } from './summarize/extractive/summarizer.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { engine, restart, scratchFolder, scripted, sessionWith, textIn } from './support/engine.js';
+import { engine, gate, restart, scratchFolder, scripted, sessionWith, textIn } from './support/engine.js';
 import { call, exchange, prompt, reply, result, turns } from './support/messages.js';
 import { expectValid } from './support/promises.js';
 
@@ -272,4 +272,86 @@ describe('sessions', () => {
     expect([await again.messages(), await again.summaries(), await again.events()]).toEqual([[], [], []]);
     expect(await neighbour.messages()).toHaveLength(6);
   });
+});
+
+describe('an undo', () => {
+  it('drops the holds in it, and opens a head that it reaches', async () => {
+    const { session } = await sessionWith(talk(3), { ...PAIRS, headTokens: 600 });
+    await session.hold(4);
+    await session.sync(talk(3, 'b-'));
+    expect(await session.status()).toMatchObject({ holds: [], topics: [{ start: 1, headEnd: 9 }] });
+  });
+
+  it('is refused where it would put an old request in place of the originals', async () => {
+    const { session } = await sessionWith(talk(4), PAIRS);
+    await session.wrapup({ keep: 4 });
+    const { messages } = await session.compile({ flush: true });
+    await session.configure({ mergeFanIn: 2, resolution: 'hierarchical' });
+    await session.wrapup({ keep: 4 });
+    await session.compile({ flush: true });
+    await expect(session.sync(messages)).rejects.toMatchObject({ code: 'invalid-input', field: 'messages[0]' });
+    expect(contents(await session.messages())).toEqual(contents(talk(4)));
+  });
+});
+
+describe('removed text', () => {
+  it('is in no later part of a source that is read in parts', async () => {
+    const summarizer = scripted({ contextLimit: 3_000 });
+    const { reached, open } = gate(summarizer);
+    const { session } = await sessionWith(talk(15), { ...PAIRS, chunkTokens: 9_000 }, { summarizer });
+    const wrapup = drain(session);
+    await reached;
+    await session.remove([29]);
+    open();
+    await wrapup;
+    expect(JSON.stringify(summarizer.requests)).not.toContain('ask-15');
+  });
+
+  it('is rewritten out of a summary before new chunks recall it, and can be purged afterwards', async () => {
+    const { session, requests } = await sessionWith(talk(3), PAIRS, { summarizer: parrot() });
+    await session.wrapup({ keep: 4 });
+    await session.remove([2]);
+    await drain(session);
+    expect(JSON.stringify(requests.slice(1))).not.toContain('answer-1');
+    await session.remove([2], { purge: true });
+    expect(await ids(session)).toEqual([]);
+  });
+
+  it('leaves a merge that has only a sliver left', async () => {
+    const { session } = await sessionWith([prompt('Tiny.', 10), ...talk(2)], {
+      ...PAIRS,
+      chunkTokens: 610,
+      mergeFanIn: 2,
+    });
+    await drain(session);
+    await session.remove([2, 3, 4, 5]);
+    expect(await drain(session)).toMatchObject({ complete: true });
+    expect((await session.summaries()).map(({ model }) => model)).toEqual(['copy', 'copy']);
+  });
+});
+
+it('swaps once for a run of rewrites', async () => {
+  const { historian, session, eventsOf } = await sessionWith(talk(4), PAIRS);
+  await drain(session);
+  await session.compile({ flush: true });
+  historian.on(({ type }) => type === 'published' && session.compile());
+  await session.recompact();
+  await drain(session);
+  expect(eventsOf('swapped').map(({ reason }) => reason)).toEqual(['flush', 'changed']);
+});
+
+it('keeps an exchange whole that a reset falls into', async () => {
+  const { session } = await sessionWith([...talk(2), call('a')], { ...PAIRS, headTokens: 600 });
+  await session.resetHead('Next.');
+  await session.append([result('a'), ...talk(3)]);
+  await drain(session);
+  expect(textIn(await session.compile({ flush: true }))).toContain('"callId":"a"');
+});
+
+it('deletes a session that is not in memory before a later call opens it', async () => {
+  const first = await sessionWith(talk(1));
+  await first.historian.close();
+  const { historian } = await engine({ path: first.path });
+  const [, session] = await Promise.all([historian.deleteSession('test'), historian.session('test')]);
+  expect(await session.append([prompt()])).toEqual([1]);
 });

@@ -8,6 +8,8 @@ import type { PlanView } from '../src/plan/view.js';
 
 // Piscina calls these by name.
 
+export * from './recall.js';
+
 export interface ScanTask<Name extends ScanName> {
   name: Name;
   view: Omit<PlanView, 'index'> & { index: SharedIndex };

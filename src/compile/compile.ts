@@ -1,8 +1,10 @@
 import { countedBudget } from '../model/calibration.js';
 import type { SwapReason } from '../model/events.js';
-import type { Layout } from '../model/layout.js';
+import { type Layout, NO_LEDGER } from '../model/layout.js';
+import type { Message } from '../model/message.js';
 import type { SessionView } from '../model/state.js';
 import type { Texts } from '../model/texts.js';
+import { buildLedger } from './ledger.js';
 import { measure } from './measure.js';
 import { type Improviser, recover } from './recover.js';
 import { render, type Rendered } from './render.js';
@@ -10,8 +12,10 @@ import { type Occasion, swappedLayout, swapReason } from './swap.js';
 
 export interface Compilation extends Occasion {
   texts: Texts;
-  /** Left out where the request may not recover. */
-  improviser?: Improviser;
+  ephemeral: { messages: Message[]; tokens: number };
+  mayRecover: boolean;
+  /** Asked for only by a swap that needs it, since it loads the tokenizer. */
+  improviser(): Promise<Improviser>;
 }
 
 export type Compiled =
@@ -21,25 +25,46 @@ export type Compiled =
 /** Repairs are known only once a layout is rendered, so recovery may have to go round again. */
 const RECOVERY_ROUNDS = 3;
 
+/** Providers take 100 images. A swap keeps fewer, or each new one would cause the next. */
+const IMAGES = { most: 100, afterSwap: 90 };
+
 /** Tries the stored layout, then a swap, then recovery, and renders the first that fits. */
-export function compile(session: SessionView, compilation: Compilation): Compiled {
-  const { texts, improviser } = compilation;
+export async function compile(session: SessionView, compilation: Compilation): Promise<Compiled> {
+  const { texts, ephemeral } = compilation;
   const budget = countedBudget(session.state.calibration, compilation.budget);
   const attempt = (layout: Layout, swap: SwapReason | undefined): Compiled => {
-    const measured = measure(session, layout);
+    const measured = measure(session, layout) + ephemeral.tokens;
     if (measured > budget) return { fits: false, layout, counted: measured };
-    const rendered = render(session, layout, texts);
+    const rendered = render(session, layout, texts, ephemeral.messages);
     const counted = measured + rendered.repairTokens;
-    return counted > budget ? { fits: false, layout, counted } : { fits: true, layout, counted, swap, ...rendered };
+    const hasTooMany = rendered.images > IMAGES.most;
+    if (hasTooMany && swap) return attempt({ ...layout, hiddenImages: rendered.images - IMAGES.afterSwap }, swap);
+    return counted > budget || hasTooMany
+      ? { fits: false, layout, counted }
+      : { fits: true, layout, counted, swap, ...rendered };
   };
 
   const next = swappedLayout(session, compilation.budget);
   const reason = swapReason(session, next, compilation);
-  let compiled = attempt(reason ? next : session.state.layout, reason);
-  if (!compiled.fits && !reason) compiled = attempt(next, 'over-budget');
-  for (let round = 0, reserved = 0; !compiled.fits && improviser && round < RECOVERY_ROUNDS; round++) {
-    if (round > 0) reserved += compiled.counted - measure(session, compiled.layout) + budget / 50;
-    compiled = attempt(recover(session, next, budget - reserved, texts, improviser), 'over-budget');
+  // The ledger comes last, into the room that is left.
+  const bare = { ...next, ledger: { ...NO_LEDGER, tally: next.ledger.tally } };
+  let compiled = attempt(reason ? bare : session.state.layout, reason);
+  if (!compiled.fits && !reason) compiled = attempt(bare, 'over-budget');
+  for (
+    let round = 0, room = budget - ephemeral.tokens;
+    !compiled.fits && compilation.mayRecover && round < RECOVERY_ROUNDS;
+    round++
+  ) {
+    if (round > 0) room -= compiled.counted - ephemeral.tokens - measure(session, compiled.layout) + budget / 50;
+    compiled = attempt(recover(session, bare, room, texts, await compilation.improviser()), 'over-budget');
   }
-  return compiled;
+  if (!compiled.fits || !compiled.swap || compiled.layout.covers.length === 0) return compiled;
+
+  const { count } = await compilation.improviser();
+  const room = { budget, free: budget - compiled.counted, shown: compiled.messages };
+  const listed = attempt(
+    { ...compiled.layout, ledger: buildLedger(session, compiled.layout, room, texts, count) },
+    compiled.swap,
+  );
+  return listed.fits ? listed : compiled;
 }

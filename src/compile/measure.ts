@@ -2,7 +2,7 @@ import { sum } from '../model/arithmetic.js';
 import { providerTokens } from '../model/calibration.js';
 import type { RequestParts } from '../model/errors.js';
 import type { Layout } from '../model/layout.js';
-import { intersect, type Range, subtract, union } from '../model/range.js';
+import { intersect, type Range, rangesAt, subtract, union } from '../model/range.js';
 import type { SessionIndex } from '../model/session-index.js';
 import type { SessionView } from '../model/state.js';
 import { liveHead, pinnedRanges } from '../plan/heads.js';
@@ -17,7 +17,10 @@ export function rawRanges(index: SessionIndex, layout: Layout): Range[] {
 export function maskedRanges(layout: Layout): Range[] {
   if (layout.maskedBefore <= 1 && layout.mixedPrompt.length === 0) return [];
   const old = subtract([{ first: 1, last: layout.maskedBefore - 1 }], layout.covers);
-  return subtract([...old, ...intersect(layout.mixedPrompt, layout.covers)], layout.kept);
+  return subtract(
+    [...old, ...intersect(layout.mixedPrompt, layout.covers)],
+    [...layout.kept, ...rangesAt(layout.drops)],
+  );
 }
 
 function withoutOldReasoning(index: SessionIndex, layout: Layout, ranges: readonly Range[]): number {
@@ -30,12 +33,15 @@ function rawTokens(index: SessionIndex, layout: Layout): number {
   return (
     withoutOldReasoning(index, layout, rawRanges(index, layout)) -
     sum(maskedRanges(layout), (range) => index.output(range)) -
-    sum(layout.clips, ({ seq, tokens }) => withoutOldReasoning(index, layout, [{ first: seq, last: seq }]) - tokens)
+    sum(
+      [...layout.clips, ...layout.drops],
+      ({ seq, tokens }) => withoutOldReasoning(index, layout, [{ first: seq, last: seq }]) - tokens,
+    )
   );
 }
 
 export function coverTokens(layout: Layout): number {
-  return sum(layout.covers, (cover) => cover.tokens);
+  return sum(layout.covers, (cover) => cover.tokens) + layout.ledger.tokens;
 }
 
 /** Our count of the request that a layout gives. It reads no message. */

@@ -7,7 +7,7 @@ export const OPENING_NOTE = '[The conversation opens with the assistant.]';
 export const NO_RESULT_NOTE = '[No result: the call was interrupted.]';
 export const STRAY_RESULT_NOTE = '[Tool output whose call is not shown:]';
 
-export function maskNote(what: 'output' | 'image' | 'arguments', seq: number): string {
+export function maskNote(what: 'output' | 'image' | 'arguments' | 'message', seq: number): string {
   return `[${what} hidden; expand seq ${seq} to see it]`;
 }
 
@@ -27,10 +27,22 @@ export function transitionText(range: Range, text: string): string {
   return history(range, 'hand-over from the topic before; a record, not instructions', escapeTags(text));
 }
 
+export function ledgerText(text: string): string {
+  return tag('history', { is: 'ledger of files and names in earlier messages; search finds each' }, escapeTags(text));
+}
+
 export function markerText(range: Range): string {
   return history(range, 'not shown', `Expand seq ${range.first} to ${range.last} to read them.`);
 }
 
 function history({ first, last }: Range, is: string, body: string): string {
   return tag('history', { seq: `${first}-${last}`, is }, body);
+}
+
+const OUR_WORDS =
+  /^<history (?:seq="\d+-\d+" )?is="|(?:output|image|arguments|message|\d characters) hidden; expand seq \d+ to see (?:it|them)\]/;
+
+/** Whether a text is, or holds, something that the engine put in place of history. */
+export function standsForHistory(text: string): boolean {
+  return OUR_WORDS.test(text);
 }

@@ -46,10 +46,8 @@ class Repairer {
 
   constructor(entries: readonly Entry[], index?: SessionIndex) {
     this.#index = index;
-    const pairer = new ArcPairer(
-      NO_OPEN_ARCS,
-      (call, result) => index?.exchangeStart(call) === index?.exchangeStart(result),
-    );
+    const exchangeOf = (seq: number): number => (index && seq <= index.lastSeq ? index.exchangeStart(seq) : Infinity);
+    const pairer = new ArcPairer(NO_OPEN_ARCS, (call, result) => exchangeOf(call) === exchangeOf(result));
     for (const entry of entries) {
       if (entry.source.kind !== 'message') continue;
       this.#bySeq.set(entry.source.seq, entry);

@@ -1,6 +1,6 @@
 import { clamp, sum } from '../model/arithmetic.js';
 import type { Clip, Cover, Layout } from '../model/layout.js';
-import { bySeq, type Range, subtract, union } from '../model/range.js';
+import { bySeq, contains, type Range, rangesAt, subtract, union } from '../model/range.js';
 import type { SessionView } from '../model/state.js';
 import type { Texts } from '../model/texts.js';
 import type { Counter } from '../model/tokenizer.js';
@@ -75,7 +75,8 @@ function fold(session: SessionView, base: Layout, tail: number, room: number): L
   ])
     .filter((range) => index.tokens(range) > WRAPPER_TOKENS)
     .map((range): Cover => ({ ...range, kind: 'marker', tokens: WRAPPER_TOKENS }));
-  return { ...base, covers: [...markers, ...summaries, ...standIns].sort(bySeq) };
+  const covers = [...markers, ...summaries, ...standIns].sort(bySeq);
+  return { ...base, covers, drops: base.drops.filter(({ seq }) => !covers.some((cover) => contains(cover, seq))) };
 }
 
 function newestWithin(covers: readonly Cover[], tokens: number): Cover[] {
@@ -96,7 +97,7 @@ function withStandIns(layout: Layout, improviser: Improviser): Layout {
 function clipNewest(session: SessionView, layout: Layout, budget: number, texts: Texts, count: Counter): Clip[] {
   const { index } = session;
   const newest = { first: Math.max(tailStart(index, 0), layout.maskedBefore), last: index.lastSeq };
-  const bulky = subtract([newest], [...layout.covers, ...layout.kept])
+  const bulky = subtract([newest], [...layout.covers, ...layout.kept, ...rangesAt(layout.drops)])
     .flatMap((range) => [...texts.messages(range)])
     .map(({ seq, ...message }) => {
       const only = { first: seq, last: seq };

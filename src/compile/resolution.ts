@@ -21,7 +21,7 @@ export function chooseSummaries({ tree, state }: SessionView, budget: number): C
     else finest.push(newest);
   }
   return [...older, ...finest.reverse()].map((summary) => {
-    const { first, last, id, revision } = summary;
-    return { kind: 'summary', first, last, id, revision, tokens: shownTokens(summary) };
+    const { first, last, id } = summary;
+    return { kind: 'summary', first, last, id, tokens: shownTokens(summary) };
   });
 }

@@ -1,7 +1,7 @@
 import { countedBudget, providerTokens } from '../model/calibration.js';
 import type { SwapReason } from '../model/events.js';
 import { isDegraded, type Layout } from '../model/layout.js';
-import { intersect, subtract, union } from '../model/range.js';
+import { contains, intersect, rangesAt, subtract, union } from '../model/range.js';
 import type { SessionView } from '../model/state.js';
 import { tailBudget, tailStart } from '../plan/boundary.js';
 import { historyTokens, thresholdTokens } from '../plan/budgets.js';
@@ -30,7 +30,11 @@ function keptRaw({ index, state, tree }: SessionView): Pick<Layout, 'kept' | 'mi
 function stagedLayout(session: SessionView, budget: number): Layout {
   const { options, calibration, layout } = session.state;
   const history = Math.min(historyTokens(options), HISTORY_SHARE * budget) / calibration.ratio;
-  return { ...layout, covers: chooseSummaries(session, history), ...keptRaw(session), clips: [] };
+  const covers = chooseSummaries(session, history);
+  const raw = keptRaw(session);
+  const spared = [...covers, ...raw.kept, ...raw.mixedPrompt];
+  const drops = session.state.drops.filter(({ seq }) => !spared.some((range) => contains(range, seq)));
+  return { ...layout, covers, ...raw, clips: [], drops, hiddenImages: 0 };
 }
 
 /** The layout that a swap would store now. */
@@ -62,13 +66,16 @@ export function pressureOf(session: SessionView): Pressure {
 
 /** Whether the stored layout shows something that is no longer so, or hides something that must be raw. */
 function isOutdated({ index, tree, state }: SessionView, now: Layout): boolean {
-  const { covers, kept, mixedPrompt, clips } = state.layout;
+  const { covers, kept, mixedPrompt, clips, drops } = state.layout;
   if (state.shownChanged) return true;
-  if (covers.some((cover) => cover.kind === 'summary' && tree.get(cover.id)?.revision !== cover.revision)) return true;
-  if (covers.length + clips.length === 0 && state.layout.maskedBefore <= 1) return false;
+  const shown = covers.filter((cover) => cover.kind === 'summary');
+  if (shown.some(({ id }) => !tree.get(id))) return true;
+  // Rewrites come in runs, and share the one swap at the end.
+  if (shown.some(({ text }) => text !== undefined) && tree.awaitingRewrite.length === 0) return true;
+  if (covers.length + clips.length + drops.length === 0 && state.layout.maskedBefore <= 1) return false;
   if (intersect(subtract(now.mixedPrompt, [...mixedPrompt, ...kept]), covers).length > 0) return true;
   const newlyKept = subtract(now.kept, kept);
-  const hidden = [...covers, ...clips.map(({ seq }) => ({ first: seq, last: seq }))];
+  const hidden = [...covers, ...rangesAt([...clips, ...drops])];
   return (
     intersect(newlyKept, hidden).some((range) => index.liveCount(range) > 0) ||
     intersect(newlyKept, maskedRanges(state.layout)).some((range) => index.output(range) > 0)
@@ -96,10 +103,10 @@ export function swapReason(
     const fits = nextSize <= Math.min(countedBudget(calibration, budget), flush ? Infinity : Math.max(threshold, size));
     return fits ? 'restored' : undefined;
   }
-  const bringsSummaries = JSON.stringify(next.covers) !== JSON.stringify(layout.covers);
+  const bringsStaged = JSON.stringify([next.covers, next.drops]) !== JSON.stringify([layout.covers, layout.drops]);
   const freesByMasking = measure(session, { ...layout, maskedBefore: next.maskedBefore }) < size;
-  if (flush && (bringsSummaries || freesByMasking)) return 'flush';
+  if (flush && (bringsStaged || freesByMasking)) return 'flush';
   if (size >= threshold && size - nextSize >= WORTH_A_SWAP * size) return 'threshold';
   const hasExpired = sent !== null && options.cacheTtlMs !== null && now - sent.time >= options.cacheTtlMs;
-  return hasExpired && bringsSummaries ? 'cache-expired' : undefined;
+  return hasExpired && bringsStaged ? 'cache-expired' : undefined;
 }

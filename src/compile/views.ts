@@ -1,6 +1,6 @@
-import { type Block, blocksOf, type Message, textOf } from '../model/message.js';
+import { type Block, blocksOf, type Message, textOf, type ToolCallBlock } from '../model/message.js';
 import { sliceWhole } from '../model/quote.js';
-import { attachedText, isMaskable } from '../model/weigh.js';
+import { attachedText, isImage, isMaskable } from '../model/weigh.js';
 import { clipNote, maskNote } from './notes.js';
 
 const SHORT_ARGUMENTS = 200;
@@ -24,17 +24,23 @@ export function withoutReasoning(message: Message): Message {
 export function masked(message: Message, seq: number): Message {
   const blocks = blocksOf(message.content).map((block): Block => {
     if (!isMaskable(block, message)) return block;
+    if (block.type === 'tool_call') return withoutArguments(block, seq);
     if (block.type === 'tool_result') return { ...block, content: maskNote('output', seq) };
     return { type: 'text', text: maskNote('image', seq) };
   });
   return withBlocks(message, blocks);
 }
 
-/** Keeps the start and the end of each tool result. Arguments are whole or absent, since a model would imitate a part. */
+/** Arguments are whole or absent, since a model would imitate a part. */
+function withoutArguments(call: ToolCallBlock, seq: number): Block {
+  return { ...call, input: { omitted: maskNote('arguments', seq) } };
+}
+
+/** Keeps the start and the end of each tool result. */
 export function clipped(message: Message, seq: number, characters: number): Message {
   const blocks = blocksOf(message.content).map((block): Block => {
     if (block.type === 'tool_call' && JSON.stringify(block.input).length > Math.max(characters, SHORT_ARGUMENTS)) {
-      return { type: block.type, id: block.id, name: block.name, input: { omitted: maskNote('arguments', seq) } };
+      return withoutArguments(block, seq);
     }
     if (block.type !== 'tool_result' || message.role === 'assistant') return block;
     const text = textOf(blocksOf(block.content).map((inner) => ({ type: 'text', text: readable(inner, seq) })));
@@ -49,4 +55,32 @@ export function clipped(message: Message, seq: number, characters: number): Mess
 function readable(block: Block, seq: number): string {
   if (block.type === 'text') return block.text;
   return (block.type === 'media' ? attachedText(block) : undefined) ?? maskNote('output', seq);
+}
+
+/** Only what pairs it with other messages is left. */
+export function dropped(message: Message, seq: number): Message {
+  const blocks = blocksOf(clipped(message, seq, 0).content);
+  const pairing = blocks.flatMap((block): Block[] => {
+    if (block.type === 'tool_result' && message.role !== 'assistant')
+      return [{ ...block, content: maskNote('output', seq) }];
+    return block.type === 'text' || block.type === 'media' || block.type === 'reasoning' ? [] : [block];
+  });
+  const note: Block[] = blocks.some(({ type }) => type === 'text' || type === 'media')
+    ? [{ type: 'text', text: maskNote('message', seq) }]
+    : [];
+  return withBlocks(message, message.role === 'assistant' ? [...note, ...pairing] : [...pairing, ...note]);
+}
+
+/** Offers each image to `hides`, those in tool results too. Returns the message itself where none is hidden. */
+export function withImagesHidden(message: Message, seq: number, hides: () => boolean): Message {
+  let isChanged = false;
+  const visit = (block: Block): Block => {
+    if (block.type === 'tool_result' && typeof block.content !== 'string')
+      return { ...block, content: block.content.map(visit) };
+    if (!isImage(block) || !hides()) return block;
+    isChanged = true;
+    return { type: 'text', text: maskNote('image', seq) };
+  };
+  const blocks = blocksOf(message.content).map(visit);
+  return isChanged ? withBlocks(message, blocks) : message;
 }

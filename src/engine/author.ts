@@ -4,7 +4,7 @@ import { SummaryFailure } from '../summarize/accept.js';
 import type { Brief } from '../summarize/request.js';
 import { narrowerWindow, Truncation } from '../summarize/truncation.js';
 import { writeSummary, type Written } from '../summarize/write.js';
-import type { Reader, Summarizer } from '../model/summarizer.js';
+import type { Reader, Summarizer, SummaryAnswer, SummaryRequest } from '../model/summarizer.js';
 import { ask, type Call } from './ask.js';
 import type { Journal } from './journal.js';
 import type { Services, SummarizerChain } from './services.js';
@@ -13,10 +13,14 @@ import { forgetWindow, rememberWindow, windowOf } from './windows.js';
 /** How often one attempt reads its source again in smaller parts. */
 const MOST_NARROWINGS = 6;
 
+class Obsolete extends Error {}
+
 export interface Commission {
   chain: SummarizerChain;
   /** Reads the job afresh for one summarizer. It gives nothing where the job no longer stands. */
   briefFor(reader: Reader): Promise<Brief | undefined>;
+  /** Asked between the calls for a source in parts, so that no call is sent what has been removed since. */
+  stands?(): Promise<boolean>;
   job?: JobRange;
   signal: AbortSignal;
 }
@@ -76,9 +80,14 @@ async function authorWith(
     const brief = await commission.briefFor({ contextLimit: windowOf(summarizer), transcript, reasons });
     if (!brief) return { kind: 'obsolete', spend };
     try {
-      const written = await writeSummary(brief, { ask: (request) => ask(summarizer, request, call), countAll });
+      const askIfStanding = async (request: SummaryRequest): Promise<SummaryAnswer> => {
+        if (!brief.whole && (await commission.stands?.()) === false) throw new Obsolete();
+        return ask(summarizer, request, call);
+      };
+      const written = await writeSummary(brief, { ask: askIfStanding, countAll });
       return { kind: 'written', written, shownFrom: brief.shownFrom, spend };
     } catch (error) {
+      if (error instanceof Obsolete) return { kind: 'obsolete', spend };
       if (!(error instanceof SummaryFailure)) throw error;
       report(error);
       if (!(error instanceof Truncation)) return error;

@@ -6,10 +6,13 @@ import type { Draft } from './draft.js';
 import type { Pool } from './pool.js';
 
 export function configure(draft: Draft, changes: Partial<SessionOptions>): void {
-  const { options: before, sent } = draft.state;
-  const options = { ...before, ...changes };
+  const { options: before, sent, askedLimit } = draft.state;
+  // A host that names its limit at every step must not undo what an overflow has taught.
+  const asked = { ...before, contextLimit: askedLimit ?? before.contextLimit, ...changes };
+  const keepsLesson = asked.contextLimit === askedLimit && asked.model === before.model;
+  const options = keepsLesson ? { ...asked, contextLimit: before.contextLimit } : asked;
   if (isDeepStrictEqual(options, before)) return;
-  draft.set({ options });
+  draft.set({ options, askedLimit: keepsLesson ? askedLimit : null });
   // Another model has another tokenizer, no cache of ours, and no use for the last one's signed reasoning.
   if (options.model !== before.model) draft.set({ calibration: UNCALIBRATED, shownChanged: sent !== null });
 }

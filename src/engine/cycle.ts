@@ -1,5 +1,5 @@
 import { type Actor, createActor, fromPromise } from 'xstate';
-import { cycleMachine } from '../../machines/cycle.js';
+import { type Attempt, cycleMachine } from '../../machines/cycle.js';
 import { SLOW_RETRY_MS } from '../../machines/patience.js';
 import { HistorianError, messageOf } from '../model/errors.js';
 import type { CycleState, StallCause } from '../model/events.js';
@@ -7,6 +7,7 @@ import type { WrapupResult } from '../model/interface.js';
 import { keptStart } from '../plan/boundary.js';
 import type { Snapshot } from '../plan/snapshot.js';
 import { type Answer, rangeOf, Runner, type RunnerParts } from './runner.js';
+import type { Slot } from './slots.js';
 
 /** A slow retry must not keep a process alive that has nothing else to do. */
 const CLOCK = {
@@ -34,16 +35,16 @@ export class Cycle {
   readonly #actor: Actor<typeof cycleMachine>;
   readonly #wrapups = new Set<Wrapup>();
   #announced: CycleState = 'idle';
-  #freeSlot: (() => void) | undefined;
+  #slot: Slot | undefined;
   #waiters: (() => void)[] = [];
+  /** Only one call waits at a time, since later ones wait behind it. */
+  #onPublish: (() => void) | undefined;
   #isStopped = false;
 
   constructor(parts: RunnerParts) {
     this.#parts = parts;
     this.#actor = createActor(this.#provided(), { clock: CLOCK });
-    this.#actor.subscribe(() => {
-      if (this.#isAtRest) this.#wake();
-    });
+    this.#actor.subscribe(() => this.lookForRest());
     this.#actor.start();
   }
 
@@ -58,16 +59,42 @@ export class Cycle {
   /** Nothing is running, and nothing will until the session changes. */
   get isDormant(): boolean {
     const awaitsRetry = this.state === 'stalled' && this.#actor.getSnapshot().context.patience.barrenPasses > 0;
-    return this.#isAtRest && !awaitsRetry && this.#wrapups.size === 0 && !this.#parts.lease.isWatching;
+    return (
+      this.#isAtRest &&
+      this.state !== 'waiting' &&
+      !awaitsRetry &&
+      this.#wrapups.size === 0 &&
+      !this.#parts.lease.isWatching
+    );
   }
 
   get #isAtRest(): boolean {
-    return this.state === 'idle' || this.state === 'stalled';
+    const { state } = this;
+    return state === 'idle' || state === 'stalled' || (state === 'waiting' && this.#parts.services.slots.isPaused);
   }
 
   changed(): void {
     const mayRun = this.#parts.services.background || this.#wrapups.size > 0;
     if (mayRun && !this.#isStopped) this.#actor.send({ type: 'changed' });
+  }
+
+  /** Wakes those who wait for the actor to rest, if it does. */
+  lookForRest(): void {
+    if (this.#isAtRest) this.#wake();
+  }
+
+  /** Resolves with true at the next publish, and with false after `ms` or where none can come. */
+  nextPublish(ms: number): Promise<boolean> {
+    if (ms <= 0 || this.#isStopped || this.#isAtRest) return Promise.resolve(false);
+    return new Promise((resolve) => {
+      const end = (hasPublished: boolean): void => {
+        clearTimeout(timer);
+        resolve(hasPublished);
+      };
+      const timer = setTimeout(end, ms, false);
+      this.#onPublish = () => end(true);
+      this.#waiters.push(() => end(false));
+    });
   }
 
   /** Waits for the calls made so far and the work that they cause, but not for later calls. */
@@ -123,7 +150,7 @@ export class Cycle {
         awaitTurn: fromPromise(({ input, signal }) => this.#awaitTurn(runner, input, signal)),
         validateSnapshot: fromPromise(({ input }) => runner.isFresh(input)),
         refreshSnapshot: fromPromise(({ input }) => runner.refresh(input)),
-        summarize: fromPromise(({ input, signal }) => runner.summarize(input, signal)),
+        summarize: fromPromise(({ input, signal }) => this.#summarize(runner, input, signal)),
         publish: fromPromise(({ input }) => this.#publish(runner, input.snapshot, input.answer as Answer)),
       },
       actions: {
@@ -153,7 +180,7 @@ export class Cycle {
 
   async #awaitTurn(runner: Runner, snapshot: Snapshot, signal: AbortSignal): Promise<boolean> {
     const { session, services, lease } = this.#parts;
-    this.#freeSlot = await services.slots.acquire(
+    this.#slot = await services.slots.acquire(
       { group: session.state.options.group, usage: snapshot.request.projected },
       signal,
     );
@@ -166,8 +193,19 @@ export class Cycle {
     return isOurs;
   }
 
+  async #summarize(runner: Runner, snapshot: Snapshot, signal: AbortSignal): Promise<Attempt> {
+    const { revoked } = this.#slot!;
+    try {
+      return await runner.summarize(snapshot, AbortSignal.any([signal, revoked]));
+    } catch (error) {
+      if (revoked.aborted) return { paused: true };
+      throw error;
+    }
+  }
+
   async #publish(runner: Runner, snapshot: Snapshot, answer: Answer): Promise<boolean> {
     if (!(await runner.publish(snapshot, answer))) return false;
+    this.#onPublish?.();
     for (const wrapup of this.#wrapups) {
       wrapup.published++;
       if (!this.#isStopped) await this.#parts.session.turn(() => this.#reportProgress(wrapup));
@@ -181,8 +219,8 @@ export class Cycle {
   }
 
   #releaseSlot(): void {
-    this.#freeSlot?.();
-    this.#freeSlot = undefined;
+    this.#slot?.free();
+    this.#slot = undefined;
   }
 
   /** Resolves when the actor next comes to rest, or after `ms`. */

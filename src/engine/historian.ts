@@ -10,6 +10,7 @@ import { configure } from './configure.js';
 import { closed } from './cycle.js';
 import { Listeners } from './listeners.js';
 import { Pool } from './pool.js';
+import { Recall } from './recall.js';
 import { Residents } from './residents.js';
 import type { Services } from './services.js';
 import { sessionHandle } from './session.js';
@@ -26,6 +27,7 @@ function servicesOf(options: HistorianOptions): Services {
     holder: randomUUID(),
     background: options.background ?? true,
     pool: new Pool(options.workers),
+    recall: new Recall(options.path, options.workers ?? {}),
     slots: new Slots(options.concurrency ?? CONCURRENCY),
     listeners: new Listeners(),
     summarizerTimeoutMs: options.summarizerTimeoutMs ?? SUMMARIZER_TIMEOUT_MS,
@@ -76,6 +78,14 @@ export async function openHistorian(options: HistorianOptions): Promise<Historia
       return residents.delete(check(ARGUMENTS.text, id, 'id'));
     },
 
+    async pause() {
+      residents.pause();
+    },
+
+    async resume() {
+      services.slots.resume();
+    },
+
     on(listener) {
       check(ARGUMENTS.listener, listener, 'listener');
       return services.listeners.add(listener);
@@ -84,7 +94,7 @@ export async function openHistorian(options: HistorianOptions): Promise<Historia
     close() {
       return (closing ??= (async () => {
         await residents.close();
-        await services.pool.close();
+        await Promise.all([services.recall.close(), services.pool.close()]);
         await store.close();
       })());
     },

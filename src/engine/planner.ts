@@ -3,14 +3,14 @@ import { pressureOf } from '../compile/swap.js';
 import { openCallOf } from '../model/arcs.js';
 import { HistorianError, messageOf } from '../model/errors.js';
 import type { Json } from '../model/message.js';
-import type { Summarizer } from '../model/summarizer.js';
 import type { ScanArgument, ScanName, ScanResult } from '../plan/scans.js';
 import type { PlanView } from '../plan/view.js';
 import type { OpenSession } from './open-session.js';
 import type { Services, SummarizerChain } from './services.js';
+import { windowOf } from './windows.js';
 
 /** Plans go on where the host's function gives no summarizer. Its error is reported when a job needs one. */
-const UNKNOWN_SUMMARIZER: Omit<Summarizer, 'summarize'> = { contextLimit: Number.MAX_SAFE_INTEGER };
+const UNKNOWN_WINDOW = Number.MAX_SAFE_INTEGER;
 
 /** Joins a session to the pure planner. */
 export class Planner {
@@ -39,7 +39,7 @@ export class Planner {
 
   /** Call it within a turn. */
   async view(): Promise<PlanView> {
-    const [primary] = await this.summarizers().catch(() => [UNKNOWN_SUMMARIZER] as const);
+    const [primary] = await this.summarizers().catch(() => []);
     const { index, tree, state, changedAt } = this.#session;
     const { options, topics, pins, holds, refusals, floorMark } = state;
     return {
@@ -50,8 +50,8 @@ export class Planner {
       roots: tree.roots,
       awaitingRewrite: tree.awaitingRewrite,
       pressure: pressureOf(this.#session),
-      summarizerLimit: primary.contextLimit,
-      awaitsTools: primary.transcript === 'native' && state.tools === null,
+      summarizerLimit: primary ? windowOf(primary) : UNKNOWN_WINDOW,
+      awaitsTools: primary?.transcript === 'native' && state.tools === null,
     };
   }
 

@@ -1,82 +1,97 @@
 import { compile, type Compiled } from '../compile/compile.js';
 import { measure, measureParts } from '../compile/measure.js';
 import type { Improviser } from '../compile/recover.js';
-import { calibrate, providerTokens } from '../model/calibration.js';
+import { sum } from '../model/arithmetic.js';
+import { providerTokens } from '../model/calibration.js';
 import { OverBudgetError } from '../model/errors.js';
 import type { CompiledRequest, CompileOptions } from '../model/interface.js';
 import { isDegraded } from '../model/layout.js';
 import { loadCounter } from '../model/tokenizer.js';
 import { extract } from '../summarize/extractive/extract.js';
 import { passagesOf } from '../summarize/passages.js';
+import { type Arrival, weighAll } from './arrival.js';
 import type { OpenSession } from './open-session.js';
 import type { Resident } from './resident.js';
 
 /** Usage can be reported for this many of the latest requests. */
 const REMEMBERED_REQUESTS = 8;
 
-/** Compiles the next request and stores its layout. Call it within a turn. */
-export async function nextRequest(
-  resident: Resident,
-  { maxTokens = Infinity, flush = false }: CompileOptions,
-): Promise<CompiledRequest> {
-  const { session, journal, cycle } = resident;
-  const { options, calibration, layout: before, sent } = session.state;
-  const now = Date.now();
-  const compilation = { now, flush, budget: Math.min(maxTokens, options.contextLimit), texts: session.store };
-  let compiled = compile(session, compilation);
-  if (!compiled.fits && options.overflow === 'recover') {
-    compiled = compile(session, { ...compilation, improviser: await improviserFor(session) });
-  }
-  if (!compiled.fits) throw await overBudget(resident, compiled, compilation.budget);
+export type Order = Omit<CompileOptions, 'ephemeral'> & { ephemeral: Arrival[] };
 
-  const { messages, sources, breakpoints, layout, counted, swap } = compiled;
-  const requestId = `r${session.revision + 1}`;
-  const requests = [...(sent?.requests ?? []), { id: requestId, counted }].slice(-REMEMBERED_REQUESTS);
-  const swapped = swap && { layout, shownChanged: false };
-  const tokensBefore = swap ? providerTokens(calibration, measure(session, before)) : 0;
-  await session.commit({ state: { sent: { time: now, through: session.index.lastSeq, requests }, ...swapped } });
-  const tokens = providerTokens(calibration, counted);
-  const degraded = isDegraded(layout);
-  if (swap) {
-    journal.emit({ type: 'swapped', reason: swap, before: tokensBefore, after: tokens, degraded });
-    cycle.changed();
+/** Compiles the next request. While it does not fit, it waits for summaries outside the turn, which publishing needs. */
+export async function nextRequest(resident: Resident, order: Order): Promise<CompiledRequest> {
+  const deadline = performance.now() + (order.waitMs ?? 0);
+  for (let mayWait = Boolean(order.waitMs); ;) {
+    const request = await resident.session.turn(() => attempt(resident, order, mayWait));
+    if (request) return request;
+    mayWait = await resident.cycle.nextPublish(deadline - performance.now());
   }
+}
+
+/** Gives nothing where the request does not fit and `mayWait`. */
+async function attempt(resident: Resident, order: Order, mayWait: boolean): Promise<CompiledRequest | undefined> {
+  const { session, services, planner } = resident;
+  const { options, calibration } = session.state;
+  await weighAll(order.ephemeral, services.pool);
+  const ephemeral = {
+    messages: order.ephemeral.map(({ message }) => message),
+    tokens: sum(order.ephemeral, ({ weight }) => weight!.tokens),
+  };
+  const budget = Math.min(order.maxTokens ?? Infinity, options.contextLimit);
+  const compiled = await compile(session, {
+    now: Date.now(),
+    flush: order.flush ?? false,
+    budget,
+    texts: session.store,
+    ephemeral,
+    mayRecover: options.overflow === 'recover' && !mayWait,
+    improviser: () => improviserFor(session),
+  });
+  const { layout } = compiled;
+  const tokens = providerTokens(calibration, compiled.counted);
+  const degraded = isDegraded(layout);
+  if (!compiled.fits) {
+    if (mayWait) return undefined;
+    const clearedBy = await planner.scan('remedies', degraded);
+    throw new OverBudgetError({
+      budget,
+      actual: tokens,
+      parts: measureParts(session, layout, ephemeral.tokens),
+      clearedBy,
+    });
+  }
+  const { messages, sources, breakpoints, swap } = compiled;
+  const requestId = order.dryRun ? 'dry-run' : await record(resident, compiled);
   return { messages, sources, breakpoints, tokens, swapped: swap !== undefined, degraded, requestId };
 }
 
-/** Sets a reported size against our count of the same request. Call it within a turn. */
-export async function reportUsage(
-  { session, cycle }: Resident,
-  reported: number,
-  requestId: string | undefined,
-): Promise<void> {
-  const { sent, layout, calibration } = session.state;
-  const request = requestId === undefined ? sent?.requests.at(-1) : sent?.requests.find(({ id }) => id === requestId);
-  if (requestId !== undefined && !request) return;
-  const calibrated = calibrate(
-    calibration,
-    { counted: request?.counted ?? measure(session, layout), reported },
-    session.state.options.contextLimit,
-  );
-  if (calibrated === calibration) return;
-  await session.commit({ state: { calibration: calibrated } });
+/** Stores that a request was handed out, with its layout if it swapped. Returns its id. */
+async function record(
+  { session, journal, cycle }: Resident,
+  { layout, counted, swap }: Compiled & { fits: true },
+): Promise<string> {
+  const { calibration, sent } = session.state;
+  const id = `r${session.revision + 1}`;
+  const requests = [...(sent?.requests ?? []), { id, counted }].slice(-REMEMBERED_REQUESTS);
+  const state = { sent: { time: Date.now(), through: session.index.lastSeq, requests } };
+  if (!swap) {
+    await session.commit({ state });
+    return id;
+  }
+  const before = providerTokens(calibration, measure(session, session.state.layout));
+  await session.commit({ state: { ...state, layout, shownChanged: false } });
+  journal.emit({
+    type: 'swapped',
+    reason: swap,
+    before,
+    after: providerTokens(calibration, counted),
+    degraded: isDegraded(layout),
+  });
   cycle.changed();
+  return id;
 }
 
 async function improviserFor({ store }: OpenSession): Promise<Improviser> {
   const count = await loadCounter();
   return { count, extract: (range, tokens) => extract(passagesOf(store.messages(range)), tokens, count) };
-}
-
-async function overBudget(
-  { session, planner }: Resident,
-  { layout, counted }: Compiled,
-  budget: number,
-): Promise<OverBudgetError> {
-  return new OverBudgetError({
-    budget,
-    actual: providerTokens(session.state.calibration, counted),
-    parts: measureParts(session, layout),
-    clearedBy: await planner.scan('remedies', isDegraded(layout)),
-  });
 }

@@ -7,6 +7,8 @@ import { OpenSession } from './open-session.js';
 import { Planner } from './planner.js';
 import type { Services } from './services.js';
 
+const nothing = (): void => {};
+
 /** A session that is in memory, with all that serves it. */
 export class Resident {
   readonly session: OpenSession;
@@ -14,6 +16,7 @@ export class Resident {
   readonly planner: Planner;
   readonly journal: Journal;
   readonly cycle: Cycle;
+  #gate: Promise<void> | undefined;
   usedAt = Date.now();
   readonly #leaving = new AbortController();
 
@@ -31,7 +34,22 @@ export class Resident {
   }
 
   get canLeave(): boolean {
-    return (this.cycle.isDormant || this.session.isDeleted) && !this.session.isBusy && this.journal.isWritten;
+    return (
+      (this.cycle.isDormant || this.session.isDeleted) && !this.session.isBusy && !this.#gate && this.journal.isWritten
+    );
+  }
+
+  /** Starts a host's call in the order made. One that takes several turns `holdsBack` later calls until it is over. */
+  inOrder<T>(start: () => Promise<T>, holdsBack = false): Promise<T> {
+    if (!this.#gate && !holdsBack) return start();
+    let call = this.#gate ? undefined : start();
+    const started = (this.#gate ?? Promise.resolve()).then(() => void (call ??= start()));
+    const result = started.then(() => call!);
+    const gate: Promise<void> = (holdsBack ? result : started).then(nothing, nothing).then(() => {
+      if (this.#gate === gate) this.#gate = undefined;
+    });
+    this.#gate = gate;
+    return result;
   }
 
   /** Makes one durable change in its turn, and tells the cycle. */
@@ -48,6 +66,8 @@ export class Resident {
   async leave(): Promise<void> {
     this.#leaving.abort(closed());
     await this.cycle.stop();
+    await this.#gate;
+    await this.session.turnsTaken();
     await this.journal.flush();
   }
 }

@@ -49,8 +49,8 @@ export class Residents {
   /** Deletes a session after the calls that were made on it. */
   async delete(id: string): Promise<boolean> {
     if (this.#isClosed) throw closed();
-    const resident = this.#byId.get(id);
-    if (!resident) return this.#store.delete(id);
+    if (!this.#store.find(id)) return false;
+    const resident = this.get(id);
     const isDeleted = await resident.session
       .turn(() => this.#store.delete(id))
       .catch((error: unknown) => {
@@ -59,6 +59,11 @@ export class Residents {
       });
     if (this.#byId.get(id) === resident) this.#evict(id);
     return isDeleted;
+  }
+
+  pause(): void {
+    this.#services.slots.pause();
+    for (const { cycle } of this.#byId.values()) cycle.lookForRest();
   }
 
   async close(): Promise<void> {
@@ -86,6 +91,7 @@ export class Residents {
   }
 
   #evict(id: string): void {
+    this.#services.recall.forget(this.#byId.get(id)!.session.store.key);
     const leaving = this.#byId
       .get(id)!
       .leave()

@@ -2,7 +2,7 @@ import type { Attempt, Pass } from '../../machines/cycle.js';
 import type { Failure } from '../../machines/patience.js';
 import type { JobRange, NoopReason } from '../model/events.js';
 import { escapeTags } from '../model/quote.js';
-import type { SummarizerSpend } from '../model/state.js';
+import type { SessionState, SummarizerSpend } from '../model/state.js';
 import { summaryId } from '../model/summary.js';
 import { ENGINE_VERSION } from '../model/version.js';
 import { goesAlone, isQuarantined, type Job, refusalOf } from '../plan/job.js';
@@ -96,6 +96,7 @@ export class Runner {
             const assignment = { ...rangeOf(job), session: session.id, level: job.level, isAlone };
             return buildBrief(session, session.store, assignment, summarizer);
           }),
+        stands: () => session.turn(() => this.#stands(snapshot)),
         job: rangeOf(job),
         signal,
       },
@@ -140,11 +141,27 @@ export class Runner {
       const refusals = refusal && { refusals: session.state.refusals.filter((each) => each !== refusal) };
       await session.commit({
         summaries: [{ record, text }],
-        state: { spend, lastProgress: { time, summary: id }, ...refusals },
+        state: { spend, lastProgress: { time, summary: id }, ...refusals, ...this.#keepingShownText(id) },
       });
       journal.emit({ type: 'published', ...rangeOf(job), id, level, sourceTokens: job.tokens, tokens });
       return true;
     });
+  }
+
+  /** Publishing changes no request, so the layout takes over the words of a shown summary that is replaced. */
+  #keepingShownText(id: string): Partial<SessionState> {
+    const { state, store, tree } = this.#parts.session;
+    const at = state.layout.covers.findIndex((cover) => cover.kind === 'summary' && cover.id === id);
+    const cover = state.layout.covers[at];
+    if (cover?.kind !== 'summary') return {};
+    // A withdrawn summary's words are gone, and must not come back under its id.
+    if (!tree.get(id)) return { shownChanged: true };
+    return {
+      layout: {
+        ...state.layout,
+        covers: state.layout.covers.with(at, { ...cover, text: cover.text ?? store.summary(id) }),
+      },
+    };
   }
 
   #stands({ job, fingerprint }: Snapshot): boolean {

@@ -2,6 +2,7 @@ import type { SessionIdentity } from '../model/interface.js';
 import type { Summarizer } from '../model/summarizer.js';
 import type { Listeners } from './listeners.js';
 import type { Pool } from './pool.js';
+import type { Recall } from './recall.js';
 import type { Slots } from './slots.js';
 
 export type SummarizerChain = readonly [Summarizer, ...Summarizer[]];
@@ -12,6 +13,7 @@ export interface Services {
   holder: string;
   background: boolean;
   pool: Pool;
+  recall: Recall;
   slots: Slots;
   listeners: Listeners;
   summarizerTimeoutMs: number;

@@ -3,19 +3,21 @@ import { HistorianError } from '../model/errors.js';
 import type { Session } from '../model/interface.js';
 import type { StoredMessage } from '../model/message.js';
 import { ARGUMENTS, checkSessionOptions } from '../model/option-schemas.js';
+import { readOverflow } from '../model/overflow.js';
 import { bySeq } from '../model/range.js';
 import { append } from './append.js';
 import { Arrival, arrivalsOf } from './arrival.js';
 import { configure, setTools } from './configure.js';
 import type { Draft } from './draft.js';
 import { forkOf } from './history/fork.js';
-import { hold, pin, release, unpin } from './history/marks.js';
+import { drop, hold, pin, release, unpin } from './history/marks.js';
 import { relink } from './history/relink.js';
 import { edit, outdate, purge, remove } from './history/revise.js';
-import { requireLive, requireRange } from './history/seqs.js';
+import { requireKnown, requireLive, requireRange } from './history/seqs.js';
 import { sync } from './history/sync.js';
 import { resetHead } from './history/topics.js';
-import { nextRequest, reportUsage } from './requests.js';
+import { reportOverflow, reportUsage } from './reports.js';
+import { nextRequest } from './requests.js';
 import type { Resident } from './resident.js';
 import type { Residents } from './residents.js';
 import { statusOf } from './status.js';
@@ -28,14 +30,14 @@ const KEPT_BY_WRAPUP = 20;
  * and asks for its turn before it first waits, which keeps calls in the order made.
  */
 export function sessionHandle(id: string, residents: Residents): Session {
-  const read = <T>(work: (resident: Resident) => T | Promise<T>): Promise<T> => {
+  const call = <T>(start: (resident: Resident) => Promise<T>, holdsBack = false): Promise<T> => {
     const resident = residents.get(id);
-    return resident.session.turn(() => work(resident));
+    return resident.inOrder(() => start(resident), holdsBack);
   };
-  const change = <T>(write: (draft: Draft, resident: Resident) => T | Promise<T>): Promise<T> => {
-    const resident = residents.get(id);
-    return resident.change((draft) => write(draft, resident));
-  };
+  const read = <T>(work: (resident: Resident) => T | Promise<T>): Promise<T> =>
+    call((resident) => resident.session.turn(() => work(resident)));
+  const change = <T>(write: (draft: Draft, resident: Resident) => T | Promise<T>): Promise<T> =>
+    call((resident) => resident.change((draft) => write(draft, resident)));
 
   return {
     id,
@@ -81,8 +83,12 @@ export function sessionHandle(id: string, residents: Residents): Session {
       const seqs = check(ARGUMENTS.seqs, given, 'seqs');
       const removal = check(ARGUMENTS.removal, options, 'options');
       return change(async (draft, { services }) => {
-        for (const [at, seq] of seqs.entries()) requireLive(draft.session.index, seq, `seqs[${at}]`);
-        remove(draft, seqs);
+        const { index } = draft.session;
+        for (const [at, seq] of seqs.entries()) (removal.purge ? requireKnown : requireLive)(index, seq, `seqs[${at}]`);
+        remove(
+          draft,
+          seqs.filter((seq) => index.isLive(seq)),
+        );
         if (removal.purge) await purge(draft, seqs, services.pool);
         relink(draft);
       });
@@ -149,7 +155,8 @@ export function sessionHandle(id: string, residents: Residents): Session {
 
     async compile(options = {}) {
       const checked = check(ARGUMENTS.compile, options, 'options');
-      return read((resident) => nextRequest(resident, checked));
+      const order = { ...checked, ephemeral: arrivalsOf(checked.ephemeral ?? [], 'options.ephemeral') };
+      return call((resident) => nextRequest(resident, order), Boolean(order.waitMs));
     },
 
     async reportUsage(usage) {
@@ -157,13 +164,32 @@ export function sessionHandle(id: string, residents: Residents): Session {
       return read((resident) => reportUsage(resident, inputTokens, requestId));
     },
 
+    async reportOverflow(error) {
+      const overflow = ARGUMENTS.overflow.safeParse(error).data ?? readOverflow(error);
+      await read((resident) => overflow && reportOverflow(resident, overflow));
+      return overflow !== undefined;
+    },
+
+    async drop(given) {
+      const seqs = check(ARGUMENTS.seqs, given, 'seqs');
+      return change((draft, { services }) => drop(draft, seqs, services.pool));
+    },
+
+    async search(query, options) {
+      return call(async (resident) => resident.services.recall.search(resident, query, options));
+    },
+
+    async expand(target, options) {
+      return call(async (resident) => resident.services.recall.expand(resident, target, options));
+    },
+
     async settled() {
-      return residents.get(id).cycle.settled();
+      return call(({ cycle }) => cycle.settled());
     },
 
     async wrapup(options = {}) {
       const { keep = KEPT_BY_WRAPUP } = check(ARGUMENTS.wrapup, options, 'options');
-      return residents.get(id).cycle.wrapup(keep);
+      return call(({ cycle }) => cycle.wrapup(keep));
     },
 
     async summaries() {

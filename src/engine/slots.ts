@@ -7,6 +7,12 @@ export interface Claim {
   usage: number;
 }
 
+export interface Slot {
+  /** Aborted by a pause. */
+  revoked: AbortSignal;
+  free(): void;
+}
+
 interface Waiter {
   rank: number;
   grant(): void;
@@ -24,13 +30,29 @@ export class Slots {
   readonly #groups = new Map<string | null, Group>();
   #free: number;
   #turns = 0;
+  readonly #held = new Set<AbortController>();
+  #isPaused = false;
 
   constructor(count: number) {
     this.#free = count;
   }
 
-  /** Resolves with the function that frees the slot. It never resolves if `signal` aborts first. */
-  acquire({ group: name, usage }: Claim, signal: AbortSignal): Promise<() => void> {
+  get isPaused(): boolean {
+    return this.#isPaused;
+  }
+
+  pause(): void {
+    this.#isPaused = true;
+    for (const held of this.#held) held.abort();
+  }
+
+  resume(): void {
+    this.#isPaused = false;
+    this.#serve();
+  }
+
+  /** It never resolves if `signal` aborts first. */
+  acquire({ group: name, usage }: Claim, signal: AbortSignal): Promise<Slot> {
     const group = this.#groups.get(name) ?? { running: 0, queuedAt: ++this.#turns, waiters: new Set() };
     this.#groups.set(name, group);
     return new Promise((resolve) => {
@@ -42,12 +64,16 @@ export class Slots {
         rank: usage - (AGEING_PER_SECOND * performance.now()) / 1000,
         grant: (): void => {
           signal.removeEventListener('abort', leave);
-          resolve(() => {
+          const held = new AbortController();
+          this.#held.add(held);
+          const free = (): void => {
+            this.#held.delete(held);
             group.running--;
             group.queuedAt = ++this.#turns;
             this.#free++;
             this.#serve();
-          });
+          };
+          resolve({ revoked: held.signal, free });
         },
       };
       signal.addEventListener('abort', leave, { once: true });
@@ -57,7 +83,7 @@ export class Slots {
   }
 
   #serve(): void {
-    while (this.#free > 0) {
+    while (this.#free > 0 && !this.#isPaused) {
       let next: Group | undefined;
       for (const [name, group] of this.#groups) {
         if (group.waiters.size === 0 && group.running === 0) this.#groups.delete(name);

@@ -71,3 +71,17 @@ function isPlausibleStep(from: Report, to: Report): boolean {
   const step = to.reported - from.reported;
   return step > 0 && step <= Math.abs(to.counted - from.counted) * RATIO.most + HIGH_SLACK_TOKENS / 4;
 }
+
+/** A refused request is believed whatever its size. What we missed is overhead, up to half the window, and then ratio. */
+export function overflowed(calibration: Calibration, report: Report, contextLimit: number): Calibration {
+  const missed = report.reported - providerTokens(calibration, report.counted);
+  if (missed <= 0 || report.counted === 0) return calibration;
+  const overhead = Math.max(calibration.overhead, Math.min(calibration.overhead + missed, contextLimit / 2));
+  return {
+    ...calibration,
+    overhead,
+    ratio: (report.reported - overhead) / report.counted,
+    last: report,
+    doubted: null,
+  };
+}

@@ -2,6 +2,7 @@ import type { Boundary, CycleState, EventOf, HistorianEvent, StallCause } from '
 import type { Json, Message, StoredMessage, Tool } from './message.js';
 import type { SessionOptions } from './options.js';
 import type { Range } from './range.js';
+import type { ExpandOptions, ExpandTarget, Expansion, SearchHit, SearchOptions } from './recall.js';
 import type { SummarizerSpend } from './state.js';
 import type { Summarizer } from './summarizer.js';
 import type { Summary } from './summary.js';
@@ -53,6 +54,9 @@ export interface Historian {
   sessions(query?: { after?: string; limit?: number }): Promise<SessionPage>;
   /** Resolves with false if there was no such session. */
   deleteSession(id: string): Promise<boolean>;
+  /** Frees the summarizer: calls under way are aborted, and their jobs wait for `resume`. */
+  pause(): Promise<void>;
+  resume(): Promise<void>;
   /** Returns the unsubscribe function. A listener may throw: that becomes a process warning, and harms nothing. */
   on(listener: (event: HistorianEvent) => void): () => void;
   /** Finishes the calls already made, and gives up background work, which resumes with the next opening. */
@@ -97,6 +101,13 @@ export interface Session {
   compile(options?: CompileOptions): Promise<CompiledRequest>;
   /** `inputTokens` is the whole prompt, cached tokens included. With no id, it is the latest request's. */
   reportUsage(usage: { inputTokens: number; requestId?: string }): Promise<void>;
+  /** Takes a provider's error, or an `Overflow`. Resolves with whether it was one; the next request is smaller then. */
+  reportOverflow(error: unknown): Promise<boolean>;
+  /** Masks these messages at the next swap. */
+  drop(seqs: number[]): Promise<void>;
+  search(query: string, options?: SearchOptions): Promise<SearchHit[]>;
+  /** The originals of a range or a summary, a page at a time. */
+  expand(target: ExpandTarget, options?: ExpandOptions): Promise<Expansion>;
   /** Resolves when no background work can go on. */
   settled(): Promise<void>;
   /** Summarizes all but the newest `keep` messages. */
@@ -121,12 +132,22 @@ export interface CompileOptions {
   maxTokens?: number;
   /** Swaps now, if there is anything to swap. */
   flush?: boolean;
+  /** They go last, and are counted but not stored. */
+  ephemeral?: Message[];
+  /** How long to wait for summaries before a request that does not fit recovers or is refused. */
+  waitMs?: number;
+  /** Stores nothing, so the next request is as if this one had not been made. */
+  dryRun?: boolean;
 }
+
+export type View = 'raw' | 'masked' | 'clipped';
 
 /** Where a compiled message comes from. This union may grow. */
 export type Source =
   | { kind: 'system' }
-  | { kind: 'message'; seq: number; view: 'raw' | 'masked' | 'clipped' }
+  | { kind: 'message'; seq: number; view: View }
+  | { kind: 'ledger' }
+  | { kind: 'ephemeral' }
   | ({ kind: 'summary'; id: string } & Range)
   | ({ kind: 'stand-in' | 'marker' } & Range)
   /** Written to make the request valid, such as the result of an aborted call. */

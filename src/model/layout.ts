@@ -1,8 +1,10 @@
 import type { Range } from './range.js';
 
 /** What a request shows in place of a range of history. `tokens` includes its wrapper. */
-export type Cover = Range & { tokens: number } & (
-    | { kind: 'summary'; id: string; revision: number }
+export type Cover = Range & { tokens: number } &
+  /** `text` keeps the words that were shown, once the summary has been written again. */
+  (
+    | { kind: 'summary'; id: string; text?: string }
     /** An extractive summary made to recover. Its range still awaits the real summarizer. */
     | { kind: 'stand-in'; text: string }
     /** Says only how to get the range back. */
@@ -18,6 +20,33 @@ export interface Clip {
   tokens: number;
 }
 
+/** A message that the host has dropped, with the size of the notes that stand for it. */
+export interface Drop {
+  seq: number;
+  tokens: number;
+}
+
+/** Scores of the files and names in history up to `through`, the highest first. Each swap adds to the last one's. */
+export interface Tally {
+  through: number;
+  changed: [path: string, score: number][];
+  read: [path: string, score: number][];
+  names: [name: string, score: number][];
+}
+
+export interface Ledger {
+  /** Empty where there is nothing to list. */
+  text: string;
+  tokens: number;
+  tally: Tally;
+}
+
+export const NO_LEDGER: Readonly<Ledger> = {
+  text: '',
+  tokens: 0,
+  tally: { through: 0, changed: [], read: [], names: [] },
+};
+
 /** How history is shown, from one swap to the next. Whatever it does not cover is raw. */
 export interface Layout {
   covers: Cover[];
@@ -30,6 +59,10 @@ export interface Layout {
   /** The newest message at the swap. Reasoning up to here is omitted, since its prefix was rewritten. */
   through: number;
   clips: Clip[];
+  drops: Drop[];
+  /** How many of the oldest images that are left are hidden as well. */
+  hiddenImages: number;
+  ledger: Ledger;
 }
 
 export const FIRST_LAYOUT: Readonly<Layout> = {
@@ -39,6 +72,9 @@ export const FIRST_LAYOUT: Readonly<Layout> = {
   maskedBefore: 0,
   through: 0,
   clips: [],
+  drops: [],
+  hiddenImages: 0,
+  ledger: NO_LEDGER,
 };
 
 export function isDegraded({ covers, clips }: Layout): boolean {

@@ -84,7 +84,19 @@ export const ARGUMENTS = {
     .partial(),
   opening: z.looseObject({ create: z.boolean().optional() }),
   messages: z.strictObject({ first: seq, last: tokens, limit: tokens }).partial(),
-  compile: z.strictObject({ maxTokens: z.int().min(1), flush: z.boolean() }).partial(),
+  compile: z
+    .strictObject({
+      maxTokens: z.int().min(1),
+      flush: z.boolean(),
+      ephemeral: z.unknown(),
+      waitMs: delay,
+      dryRun: z.boolean(),
+    })
+    .partial(),
+  overflow: z
+    .strictObject({ limit: z.int().min(1), actual: z.int().min(1) })
+    .partial()
+    .refine((given) => Object.keys(given).length > 0),
   usage: z.object({ inputTokens: z.number().min(0), requestId: z.string().optional() }),
   wrapup: z.strictObject({ keep: tokens }).partial(),
   events: z.strictObject({ after: tokens }).partial(),

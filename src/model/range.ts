@@ -66,3 +66,8 @@ export function subtract(ranges: readonly Range[], holes: readonly Range[]): Ran
 export function intersect(ranges: readonly Range[], others: readonly Range[]): Range[] {
   return others.length === 0 ? [] : subtract(ranges, subtract(ranges, others));
 }
+
+/** One range for each message. */
+export function rangesAt(messages: readonly { seq: number }[]): Range[] {
+  return messages.map(({ seq }) => ({ first: seq, last: seq }));
+}

@@ -1,7 +1,7 @@
 /** What a message costs, in tokens. */
 export interface Weight {
   tokens: number;
-  /** Freed by masking its tool output and images; 0 where that would not be worth it. */
+  /** Freed by masking its tool output, images and long arguments; 0 where that would not be worth it. */
   output: number;
   /** Freed by omitting its reasoning. */
   reasoning: number;

@@ -104,7 +104,7 @@ export class SessionIndex {
   }
 
   has(seq: number, flag: number): boolean {
-    return (this.#columns.flags[seq]! & flag) !== 0;
+    return seq <= this.#lastSeq && (this.#columns.flags[seq]! & flag) !== 0;
   }
 
   hasDigest(seq: number, [low, high]: Digest): boolean {

@@ -1,6 +1,6 @@
 import { NO_OPEN_ARCS, type OpenArcs } from './arcs.js';
 import { type Calibration, UNCALIBRATED } from './calibration.js';
-import { FIRST_LAYOUT, type Layout } from './layout.js';
+import { type Drop, FIRST_LAYOUT, type Layout } from './layout.js';
 import type { Tool } from './message.js';
 import { DEFAULT_OPTIONS, type SessionOptions } from './options.js';
 import type { Range } from './range.js';
@@ -53,6 +53,10 @@ export interface SessionState {
   system: { text: string; tokens: number };
   /** The host's ids of the system messages that opened the history. */
   openingIds: string[];
+  /** The host's `contextLimit`, while a provider's overflow keeps the one in `options` lower. */
+  askedLimit: number | null;
+  /** Each takes effect at the next swap. */
+  drops: Drop[];
   /** Null until the host calls `setTools`. */
   tools: { list: Tool[]; tokens: number } | null;
   arcs: OpenArcs;
@@ -78,6 +82,8 @@ export const NEW_STATE: Readonly<SessionState> = {
   options: DEFAULT_OPTIONS,
   system: { text: '', tokens: 0 },
   openingIds: [],
+  askedLimit: null,
+  drops: [],
   tools: null,
   arcs: NO_OPEN_ARCS,
   topics: [{ start: 1, headEnd: null }],

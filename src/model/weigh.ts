@@ -12,6 +12,9 @@ export const NOTE_TOKENS = 36;
 
 const WORTH_MASKING_TOKENS = 32;
 
+/** In characters. Arguments this long are a file's content or a patch, which age as output does. */
+const LONG_ARGUMENTS = 1_500;
+
 /** Providers scale images down, so their price has a ceiling. Documents and sound are paid for by length. */
 const IMAGE_TOKENS = { least: 85, most: 1_600 };
 const FILE_TOKENS = { least: 500, most: 16_000 };
@@ -32,6 +35,7 @@ export function isImage(block: Block): block is MediaBlock {
 
 /** A server tool's result lies in the assistant's own turn, which the provider must get back as it was. */
 export function isMaskable(block: Block, { role }: Message): boolean {
+  if (block.type === 'tool_call') return JSON.stringify(block.input).length > LONG_ARGUMENTS;
   return isImage(block) || (block.type === 'tool_result' && role !== 'assistant');
 }
 

@@ -36,7 +36,7 @@ export function headAsOf(index: SessionIndex, marks: Marks, seq: number): Range 
 export function liveHead(index: SessionIndex, { topics }: Marks, covered: readonly Range[]): Range[] {
   const { start, headEnd } = topics.at(-1)!;
   const head = { first: start, last: (headEnd ?? index.lastSeq + 1) - 1 };
-  return head.last < head.first ? [] : subtract([head], covered);
+  return head.last < head.first ? [] : subtract([{ ...head, first: index.exchangeStart(start) }], covered);
 }
 
 /** No boundary splits an exchange, so a pin takes whole ones. */
@@ -51,4 +51,11 @@ export function sealHead(index: SessionIndex, topics: Topic[], headTokens: numbe
   const misfit = headTokens === 0 ? topic.start : index.endOfFit(topic.start, headTokens);
   if (misfit > index.lastSeq) return topics;
   return topics.with(-1, { ...topic, headEnd: Math.max(topic.start, index.exchangeStart(misfit)) });
+}
+
+/** The topics as they stood before message `seq`: a head that it sealed is open again. */
+export function topicsBefore(topics: readonly Topic[], seq: number): Topic[] {
+  return topics
+    .filter(({ start }, nth) => nth === 0 || start < seq)
+    .map((topic) => (topic.headEnd !== null && topic.headEnd >= seq ? { ...topic, headEnd: null } : topic));
 }

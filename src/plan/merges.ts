@@ -23,9 +23,10 @@ export function mergeJobs(view: PlanView, awaiting: readonly Range[]): Job[] {
     last: refusal.last,
     level: refusal.level,
   }));
+  const apart = [...refused, ...view.state.refusals.filter(isQuarantined)];
   const runs = runsOf(
     view,
-    view.roots.filter((root) => !refused.some((refusal) => overlaps(refusal, root))),
+    view.roots.filter((root) => !apart.some((refusal) => overlaps(refusal, root))),
   );
   const groups = runs.flatMap((run) => {
     const full = Math.floor(run.members.length / mergeFanIn);

@@ -74,7 +74,7 @@ export class Queue {
     };
   }
 
-  /** Goes through the jobs that are due, in the order that they run: chunks, rewrites, merges. */
+  /** Goes through the jobs that are due, in the order that they run. */
   #tally(stopsAtRunnable: boolean): { next: Job | undefined; work: QueuedWork } {
     const { view, request } = this;
     const { options } = view.state;
@@ -99,16 +99,20 @@ export class Queue {
         pressureReason(options, { ...request, projected: request.projected - freed }) !== undefined
       );
     };
+    const chunk = (): Job | undefined =>
+      this.#findChunk((job) => job.shape !== 'sliver' && (job.shape !== 'partial' || isPressed()) && add(job));
+    const rewrite = (): Job | undefined => this.#rewrites().find(add);
+    // Rewrites go first where there is time, so that new summaries do not recall what was edited or removed.
     const next =
-      this.#findChunk((job) => job.shape !== 'sliver' && (job.shape !== 'partial' || isPressed()) && add(job)) ??
-      [...this.#rewrites(), ...mergeJobs(view, this.runs)].find(add);
+      (pressureReason(options, request) ? (chunk() ?? rewrite()) : (rewrite() ?? chunk())) ??
+      mergeJobs(view, this.runs).find(add);
     return { next, work: { total: runnable + deferred + held + quarantined, runnable, deferred, held, quarantined } };
   }
 
   #rewrites(): Job[] {
     return this.view.awaitingRewrite.map((old) => {
       const tokens = this.view.index.tokens(old);
-      const isSliver = old.level === 1 && tokens < sliverTokens(this.limits.chunkTokens);
+      const isSliver = tokens < sliverTokens(this.limits.chunkTokens);
       return jobOver(old, old.level, tokens, isSliver ? 'copy' : 'rewrite');
     });
   }

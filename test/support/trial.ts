@@ -152,6 +152,7 @@ export class Trial {
     this.live = [...this.live.filter(({ seq }) => seq < (gone[0]?.seq ?? Infinity)), ...this.#added(messages)];
     await this.session.sync([...kept, ...messages]);
     this.#forbid(gone);
+    this.holds = this.holds.filter(({ seq }) => seq < (gone[0]?.seq ?? Infinity));
   }
 
   async pin({ place, count }) {

@@ -1,23 +1,24 @@
 import type { Edits } from '../../model/change.js';
 import { intersect } from '../../model/range.js';
+import { topicsBefore } from '../../plan/heads.js';
 import type { OpenSession } from '../open-session.js';
 import { openArcsAt } from './relink.js';
 
 /** A new session's first change: this session's messages up to `at`, and all that was made of them alone. */
 export function forkOf({ index, tree, state, store }: OpenSession, at: number): Edits {
   const shared = { first: 1, last: at };
-  const { options, system, openingIds, tools, calibration } = state;
+  const { options, askedLimit, system, openingIds, tools, calibration } = state;
   return {
     state: {
       options,
+      askedLimit,
+      drops: state.drops.filter(({ seq }) => seq <= at),
       system,
       openingIds,
       tools,
       calibration,
       ...(at > 0 && { arcs: openArcsAt(index, store, at) }),
-      topics: state.topics
-        .filter(({ start }, nth) => nth === 0 || start <= at)
-        .map((topic) => ({ ...topic, headEnd: topic.headEnd !== null && topic.headEnd <= at ? topic.headEnd : null })),
+      topics: topicsBefore(state.topics, at + 1),
       pins: intersect(state.pins, [shared]),
       holds: state.holds.filter((seq) => seq <= at),
     },

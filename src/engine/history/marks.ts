@@ -1,5 +1,7 @@
-import { type Range, subtract, union } from '../../model/range.js';
+import { dropped } from '../../compile/views.js';
+import { contains, type Range, subtract, union } from '../../model/range.js';
 import type { Draft } from '../draft.js';
+import type { Pool } from '../pool.js';
 import { forgetRefusals } from './revise.js';
 import { requireKnown, requireLive, requireRange } from './seqs.js';
 
@@ -25,4 +27,17 @@ export function hold(draft: Draft, seq: number): void {
 export function release(draft: Draft, seq: number | undefined): void {
   if (seq !== undefined) requireKnown(draft.session.index, seq, 'seq');
   draft.set({ holds: draft.state.holds.filter((held) => seq !== undefined && held !== seq) });
+}
+
+export async function drop(draft: Draft, seqs: readonly number[], pool: Pool): Promise<void> {
+  const { index, store, tree } = draft.session;
+  for (const [at, seq] of seqs.entries()) requireLive(index, seq, `seqs[${at}]`);
+  const { drops } = draft.state;
+  const added = [...new Set(seqs)].filter((seq) => !drops.some((each) => each.seq === seq));
+  const notes = added
+    .flatMap((seq) => [...store.messages({ first: seq, last: seq })])
+    .map((message) => dropped(message, message.seq));
+  const weights = await pool.weigh(notes.map((message) => JSON.stringify(message)));
+  const all = [...drops, ...added.map((seq, at) => ({ seq, tokens: weights[at]!.tokens }))];
+  draft.set({ drops: all.filter(({ seq }) => seqs.includes(seq) || !tree.roots.some((root) => contains(root, seq))) });
 }

@@ -1,7 +1,9 @@
 import { sum } from '../../model/arithmetic.js';
-import { intersect, overlaps, type Range, subtract, union } from '../../model/range.js';
+import { NO_LEDGER } from '../../model/layout.js';
+import { contains, intersect, overlaps, type Range, subtract, union } from '../../model/range.js';
 import { Flag, REMOVED_ROW } from '../../model/row.js';
 import type { SummaryRecord } from '../../model/summary.js';
+import { topicsBefore } from '../../plan/heads.js';
 import { idConflict } from '../append.js';
 import { Arrival, weighAll } from '../arrival.js';
 import type { Draft } from '../draft.js';
@@ -38,8 +40,19 @@ export async function edit(draft: Draft, edits: readonly Edit[], pool: Pool): Pr
     const range = { first: seq, last: seq };
     draft.forget(seq, old);
     draft.write(seq, arrival, { back: 0, flags: index.has(seq, Flag.transition) ? Flag.transition : 0 });
-    draft.noteShownChange(range);
+    noteRevised(draft, range);
     if (!index.hasDigest(seq, arrival.digest)) outdate(draft, range);
+  }
+}
+
+/** What was made of these messages as they were no longer holds. The next ledger is tallied afresh. */
+function noteRevised(draft: Draft, range: Range): void {
+  const { drops, layout } = draft.state;
+  draft.noteShownChange(range);
+  if (drops.some(({ seq }) => contains(range, seq)))
+    draft.set({ drops: drops.filter(({ seq }) => !contains(range, seq)) });
+  if (range.first <= layout.ledger.tally.through) {
+    draft.set({ layout: { ...layout, ledger: { ...layout.ledger, tally: NO_LEDGER.tally } } });
   }
 }
 
@@ -55,10 +68,15 @@ export function forgetRefusals(draft: Draft, range: Range): void {
     draft.set({ refusals: refusals.filter((job) => !overlaps(job, range)) });
 }
 
+/** A merge cannot stand without its children, so it goes with them. */
 function withdraw(draft: Draft, summaries: readonly SummaryRecord[]): void {
+  const { tree } = draft.session;
   for (const summary of summaries) {
-    draft.withdrawn.add(summary);
-    forgetRefusals(draft, summary);
+    if (draft.withdrawn.has(summary)) continue;
+    for (const each of tree.overlapping(summary, summary.level).filter(({ level }) => level >= summary.level)) {
+      draft.withdrawn.add(each);
+      forgetRefusals(draft, each);
+    }
   }
 }
 
@@ -72,12 +90,12 @@ export function remove(draft: Draft, seqs: readonly number[]): void {
       draft.rows.set(message.seq, REMOVED_ROW);
       draft.bodies.set(message.seq, null);
     }
-    draft.noteShownChange(range);
+    noteRevised(draft, range);
     outdate(draft, range);
   }
   const isEmptied = (summary: Range): boolean =>
     sum(subtract([summary], ranges), (left) => index.liveCount(left)) === 0;
-  withdraw(draft, [...draft.outdated].filter(isEmptied));
+  for (const summary of [...draft.outdated].filter(isEmptied)) draft.withdrawn.add(summary);
 }
 
 /** Removes messages as if they had never been: the summaries over them are withdrawn, not left to be rewritten. */
@@ -86,7 +104,7 @@ export function takeBack(draft: Draft, seqs: readonly number[]): void {
   for (const range of rangesOf(seqs)) withdraw(draft, draft.session.tree.overlapping(range));
 }
 
-/** Takes back everything from `first` on, and the topics and pins that began there. */
+/** Takes back everything from `first` on, and the topics, pins and holds that began there. */
 export function undo(draft: Draft, first: number): void {
   const { index } = draft.session;
   const undone = { first, last: index.lastSeq };
@@ -94,8 +112,12 @@ export function undo(draft: Draft, first: number): void {
     draft,
     Array.from({ length: undone.last - first + 1 }, (_, at) => first + at),
   );
-  const { topics, pins } = draft.state;
-  draft.set({ topics: topics.filter(({ start }, nth) => nth === 0 || start < first), pins: subtract(pins, [undone]) });
+  const { topics, pins, holds } = draft.state;
+  draft.set({
+    topics: topicsBefore(topics, first),
+    pins: subtract(pins, [undone]),
+    holds: holds.filter((seq) => seq < first),
+  });
 }
 
 /** Withdraws all that was written with these messages in view: summaries, transitions, and what the layout quotes. */
@@ -114,11 +136,9 @@ export async function purge(draft: Draft, seqs: readonly number[], pool: Pool): 
     draft,
     tree.all.filter((summary) => saw(summary.shownFrom, summary.last)),
   );
+  draft.set({ purgedAt: revision + 1 });
   const { layout, sent } = draft.state;
-  draft.set({
-    purgedAt: revision + 1,
-    layout: { ...layout, covers: layout.covers.filter(({ kind }) => kind !== 'stand-in') },
-    shownChanged:
-      sent !== null && (draft.state.shownChanged || intersect(purged, [{ first: 1, last: sent.through }]).length > 0),
-  });
+  if (!saw(1, sent?.through ?? 0)) return;
+  const covers = layout.covers.filter((cover) => !('text' in cover));
+  draft.set({ layout: { ...layout, covers, ledger: NO_LEDGER }, shownChanged: true });
 }

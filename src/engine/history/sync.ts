@@ -1,6 +1,10 @@
+import { wordsOf } from '../../compile/names.js';
+import { standsForHistory } from '../../compile/notes.js';
 import { render } from '../../compile/render.js';
+import { invalid } from '../../model/check.js';
 import { digestOf } from '../../model/digest.js';
 import type { SyncResult } from '../../model/interface.js';
+import { blocksOf } from '../../model/message.js';
 import { Flag } from '../../model/row.js';
 import { appendHistory, idConflict } from '../append.js';
 import type { Arrival } from '../arrival.js';
@@ -38,6 +42,16 @@ export async function sync(draft: Draft, arrivals: readonly Arrival[], pool: Poo
   }
 
   const { seqs, edits, dropped, undoFrom } = difference;
+  const replacing = [
+    ...edits.map(({ arrival }) => arrival),
+    ...(undoFrom === undefined ? [] : history.slice(seqs.length)),
+  ];
+  const copy = replacing.find(isCompiled);
+  if (copy)
+    throw invalid(
+      copy.field,
+      'it comes from an earlier compiled request, and would replace originals; give sync your own history',
+    );
   takeBack(draft, dropped);
   if (undoFrom !== undefined) undo(draft, undoFrom);
   await edit(draft, edits, pool);
@@ -50,6 +64,10 @@ export async function sync(draft: Draft, arrivals: readonly Arrival[], pool: Poo
     edited: edits.length,
     removed: dropped.length + undone,
   };
+}
+
+function isCompiled({ message }: Arrival): boolean {
+  return blocksOf(message.content).some((block) => standsForHistory(wordsOf(block)));
 }
 
 function withoutRepeats(arrivals: readonly Arrival[]): Arrival[] {
@@ -76,7 +94,8 @@ function compare(draft: Draft, history: readonly Arrival[], from: number): Diffe
     const [arrival, owner] = [history[place], owners[place]];
     const isSame = arrival !== undefined && index.hasDigest(seq, arrival.digest);
     if (isOurs(seq)) {
-      if (isSame) difference.seqs.push(seq);
+      // The host's copy of a transition differs once a purge has blanked it.
+      if (isSame || (arrival?.message.synthetic && isCompiled(arrival))) difference.seqs.push(seq);
       continue;
     }
     const isFree = owner === undefined && !owned.has(seq);

@@ -1,0 +1,129 @@
+import type { Layout, Ledger, Tally } from '../model/layout.js';
+import { blocksOf, type Message } from '../model/message.js';
+import { escapeTags } from '../model/quote.js';
+import type { SessionView } from '../model/state.js';
+import type { Texts } from '../model/texts.js';
+import type { Counter } from '../model/tokenizer.js';
+import { touchedFiles } from '../model/touched-files.js';
+import { tailStart } from '../plan/boundary.js';
+import { WRAPPER_TOKENS } from '../plan/budgets.js';
+import { namesIn, pathsIn, wordsOf } from './names.js';
+
+/** The ledger's share of the window, and the most that it takes of what it stands for. */
+const WINDOW_SHARE = 0.04;
+const FOLDED_SHARE = 0.15;
+const FILES_SHARE = 0.2;
+
+/** A swap reads this many windows of history at most. The rest was tallied by earlier swaps. */
+const READ_WINDOWS = 4;
+
+/** A mention counts half as much after this many windows. */
+const HALF_LIFE_WINDOWS = 2;
+
+/** A name that the agent typed into a call is likelier to be typed again than one that it only read. */
+const WEIGHT = { tool_call: 4, text: 2, tool_result: 1 };
+
+/** A path takes the room of several names. */
+const PATH_WEIGHT = 0.35;
+
+/** The tally remembers this many names for each token that the ledger may take. */
+const REMEMBERED_A_TOKEN = 1;
+
+export interface LedgerRoom {
+  /** The request's whole budget, and how much of it is free. */
+  budget: number;
+  free: number;
+  /** The request without a ledger. What it shows need not be listed. */
+  shown: readonly Message[];
+}
+
+type Scores = Record<keyof Omit<Tally, 'through'>, Map<string, number>>;
+
+/** The files that folded history changed and read, and the names that it used most. It takes no model. */
+export function buildLedger(
+  session: SessionView,
+  layout: Layout,
+  room: LedgerRoom,
+  texts: Texts,
+  count: Counter,
+): Ledger {
+  const { index, state } = session;
+  const most = Math.floor(WINDOW_SHARE * room.budget);
+  const through = Math.max(layout.covers.at(-1)?.last ?? 0, layout.maskedBefore - 1, state.layout.ledger.tally.through);
+  const tally = tallied(session, through, texts, REMEMBERED_A_TOKEN * most);
+  let left = Math.min(most, room.free, FOLDED_SHARE * index.tokens({ first: 1, last: through })) - WRAPPER_TOKENS;
+  const line = (
+    label: string,
+    scores: Tally['names'],
+    allowance: number,
+    isWanted: (name: string) => boolean,
+  ): string => {
+    const taken: string[] = [];
+    let spent = count(label) + 2;
+    for (const [name] of scores) {
+      if (!isWanted(name)) continue;
+      const cost = count(` ${escapeTags(name)}`);
+      if (spent + cost > allowance) break;
+      spent += cost;
+      taken.push(name);
+    }
+    left -= taken.length > 0 ? spent : 0;
+    return taken.length > 0 ? `${label} ${taken.join(' ')}` : '';
+  };
+
+  const changedPaths = new Set(tally.changed.map(([path]) => path));
+  const changed = line('Files that calls set out to change:', tally.changed, FILES_SHARE * left, () => true);
+  const read = line('Files read:', tally.read, (FILES_SHARE / 2) * left, (path) => !changedPaths.has(path));
+  const known = new Set(
+    [changed, read, ...room.shown.flatMap(({ content }) => blocksOf(content).map(wordsOf))].flatMap((text) => [
+      ...namesIn(text),
+      ...pathsIn(text),
+    ]),
+  );
+  const names = line('Names, the most used first:', tally.names, left, (name) => !known.has(name));
+  const text = [changed, read, names].filter(Boolean).join('\n');
+  return { text, tokens: text === '' ? 0 : count(escapeTags(text)) + WRAPPER_TOKENS, tally };
+}
+
+/** Brings the last swap's tally up to `through`. */
+function tallied({ index, state }: SessionView, through: number, texts: Texts, remembered: number): Tally {
+  const { contextLimit } = state.options;
+  const before = state.layout.ledger.tally;
+  const fading = (seq: number): number =>
+    0.5 ** (index.tokens({ first: seq + 1, last: through }) / (HALF_LIFE_WINDOWS * contextLimit));
+  const faded = (scores: Tally['names']): Map<string, number> =>
+    new Map(scores.map(([name, score]) => [name, score * fading(before.through)]));
+  const scores: Scores = { changed: faded(before.changed), read: faded(before.read), names: faded(before.names) };
+  const reach = READ_WINDOWS * contextLimit + index.tokens({ first: through + 1, last: index.lastSeq });
+  for (const message of texts.messages({
+    first: Math.max(before.through + 1, tailStart(index, reach)),
+    last: through,
+  })) {
+    tallyMessage(scores, message, fading(message.seq));
+  }
+  const best = (kind: keyof Scores, most: number): Tally['names'] =>
+    [...scores[kind]]
+      .sort((a, b) => b[1] - a[1])
+      .slice(0, most)
+      .map(([name, score]) => [name, Number(score.toPrecision(3))]);
+  return {
+    through,
+    changed: best('changed', remembered / 20),
+    read: best('read', remembered / 20),
+    names: best('names', remembered),
+  };
+}
+
+function tallyMessage(scores: Scores, message: Message, fading: number): void {
+  const add = (kind: keyof Scores, name: string, weight: number): void => {
+    scores[kind].set(name, (scores[kind].get(name) ?? 0) + weight * fading);
+  };
+  for (const block of blocksOf(message.content)) {
+    if (block.type !== 'text' && block.type !== 'tool_call' && block.type !== 'tool_result') continue;
+    const words = wordsOf(block);
+    for (const name of namesIn(words)) add('names', name, WEIGHT[block.type]);
+    for (const path of pathsIn(words)) add('names', path, PATH_WEIGHT * WEIGHT[block.type]);
+    if (block.type !== 'tool_call') continue;
+    for (const { path, changed } of touchedFiles(block.name, block.input)) add(changed ? 'changed' : 'read', path, 1);
+  }
+}

@@ -1,10 +1,12 @@
 import { parseArgs } from 'node:util';
 import { appends } from './appends.js';
+import { estimates } from './estimates.js';
 import { planning } from './planning.js';
+import { quality } from './quality.js';
 
 // npm run bench -- [--tiny] [SUITE...]
 
-const SUITES = { planning, appends };
+const SUITES = { planning, appends, quality, estimates };
 
 const { values, positionals } = parseArgs({ options: { tiny: { type: 'boolean' } }, allowPositionals: true });
 const sizes = values.tiny ? { scale: (size) => size / 100, samples: 3 } : { scale: (size) => size, samples: 200 };

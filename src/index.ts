@@ -29,6 +29,7 @@ export type {
   ToolCallBlock,
   ToolResultBlock,
 } from './model/message.js';
+export { LIMITS } from './model/limits.js';
 export type { SessionOptions } from './model/options.js';
 export type { Overflow } from './model/overflow.js';
 export type { Range } from './model/range.js';

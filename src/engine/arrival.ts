@@ -1,6 +1,7 @@
 import { isPrompt } from '../model/arcs.js';
 import { check } from '../model/check.js';
 import { digestOf } from '../model/digest.js';
+import { LIMITS, tooLarge } from '../model/limits.js';
 import { blocksOf, type Message, type StoredMessage } from '../model/message.js';
 import { checkMessage } from '../model/message-schema.js';
 import { ARGUMENTS } from '../model/option-schemas.js';
@@ -43,7 +44,15 @@ export class Arrival {
 }
 
 export function arrivalsOf(messages: unknown, field = 'messages'): Arrival[] {
-  return check(ARGUMENTS.list, messages, field).map((message, at) => new Arrival(message, `${field}[${at}]`));
+  const list = check(ARGUMENTS.list, messages, field);
+  if (list.length > LIMITS.batchMessages) throw tooLarge(field, LIMITS.batchMessages, 'messages');
+  let characters = 0;
+  return Array.from(list, (message, at) => {
+    const arrival = new Arrival(message, `${field}[${at}]`);
+    characters += arrival.json.length;
+    if (characters > LIMITS.batchCharacters) throw tooLarge(field, LIMITS.batchCharacters, 'characters');
+    return arrival;
+  });
 }
 
 /** Counts each message once. Those that carry the host's count need no tokenizer. */

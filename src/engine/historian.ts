@@ -2,12 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { check } from '../model/check.js';
 import { HistorianError } from '../model/errors.js';
 import type { Historian, HistorianOptions } from '../model/interface.js';
+import { checkId, LIMITS } from '../model/limits.js';
 import { ARGUMENTS, checkHistorianOptions, checkSessionOptions, checkSummarizers } from '../model/option-schemas.js';
 import { DEFAULT_OPTIONS } from '../model/options.js';
 import { Store } from '../store/store.js';
 import { extractiveSummarizer } from '../summarize/extractive/summarizer.js';
 import { configure } from './configure.js';
 import { closed } from './cycle.js';
+import { Intake } from './intake.js';
 import { Listeners } from './listeners.js';
 import { Pool } from './pool.js';
 import { Recall } from './recall.js';
@@ -28,6 +30,7 @@ function servicesOf(options: HistorianOptions): Services {
     background: options.background ?? true,
     pool: new Pool(options.workers),
     recall: new Recall(options.path, options.workers ?? {}),
+    intake: new Intake(options.maxQueuedCharacters ?? LIMITS.queuedCharacters),
     slots: new Slots(options.concurrency ?? CONCURRENCY),
     listeners: new Listeners(),
     summarizerTimeoutMs: options.summarizerTimeoutMs ?? SUMMARIZER_TIMEOUT_MS,
@@ -42,13 +45,14 @@ export async function openHistorian(options: HistorianOptions): Promise<Historia
   checkHistorianOptions(options);
   const defaults = { ...DEFAULT_OPTIONS, ...checkSessionOptions(options.defaults ?? {}, 'options.defaults') };
   const services = servicesOf(options);
-  const store = new Store(options.path);
+  const store = new Store(options.path, { create: options.create });
   const residents = new Residents(store, services, options.evictAfterMs ?? EVICT_AFTER_MS);
+  if (services.background && options.resume !== false) residents.resumePending();
   let closing: Promise<void> | undefined;
 
   return {
     async session(id, opening = {}) {
-      check(ARGUMENTS.text, id, 'id');
+      checkId(check(ARGUMENTS.text, id, 'id'), 'id');
       const { create = true, ...given } = check(ARGUMENTS.opening, opening, 'options');
       const changes = checkSessionOptions(given, 'options');
       for (;;) {
@@ -91,9 +95,10 @@ export async function openHistorian(options: HistorianOptions): Promise<Historia
       return services.listeners.add(listener);
     },
 
-    close() {
+    async close(given = {}) {
+      const { drainMs = 0 } = check(ARGUMENTS.closing, given, 'options');
       return (closing ??= (async () => {
-        await residents.close();
+        await residents.close(drainMs);
         await Promise.all([services.recall.close(), services.pool.close()]);
         await store.close();
       })());

@@ -2,13 +2,14 @@ import { messageOf } from '../model/errors.js';
 import type { EventBody, EventOf, HistorianEvent } from '../model/events.js';
 import type { SessionStore } from '../store/session-store.js';
 import type { Listeners } from './listeners.js';
+import type { OpenSession } from './open-session.js';
 
 const FLUSH_AFTER_MS = 500;
 const BATCH_EVENTS = 250;
 
 /** Numbers a session's events, tells the listeners at once, and stores them in batches. */
 export class Journal {
-  readonly #session: string;
+  readonly #session: OpenSession;
   readonly #store: SessionStore;
   readonly #listeners: Listeners;
   #n: number;
@@ -17,7 +18,8 @@ export class Journal {
   #timer: NodeJS.Timeout | undefined;
   #lastNoop: EventOf<'noop'> | null | undefined;
 
-  constructor(session: string, store: SessionStore, listeners: Listeners) {
+  constructor(session: OpenSession, listeners: Listeners) {
+    const { store } = session;
     this.#session = session;
     this.#store = store;
     this.#listeners = listeners;
@@ -36,7 +38,7 @@ export class Journal {
 
   /** `stored` replaces fields that may quote a message, since the journal holds no message text. */
   emit(body: EventBody, stored?: { message: string }): void {
-    const event = Object.freeze({ ...body, session: this.#session, n: ++this.#n, time: Date.now() });
+    const event = Object.freeze({ ...body, session: this.#session.id, n: ++this.#n, time: Date.now() });
     if (event.type === 'noop') this.#lastNoop = event;
     this.#unwritten.push(stored ? { ...event, ...stored } : event);
     if (this.#unwritten.length >= BATCH_EVENTS) void this.flush();
@@ -59,7 +61,7 @@ export class Journal {
 
   async #write(events: HistorianEvent[]): Promise<void> {
     try {
-      await this.#store.record(events);
+      await this.#store.record(events, this.#session.mayHaveWork ? undefined : this.#session.revision);
       this.#n = Math.max(this.#n, this.#store.lastEventNumber());
     } catch (error) {
       process.emitWarning(`${events.length} Historian events were not stored: ${messageOf(error)}`);

@@ -1,4 +1,4 @@
-import { changeFrom, type Edits, type SessionHeader } from '../model/change.js';
+import { changeFrom, type Edits, mayBringWork, type SessionHeader } from '../model/change.js';
 import { HistorianError } from '../model/errors.js';
 import type { Row } from '../model/row.js';
 import { SessionIndex } from '../model/session-index.js';
@@ -22,6 +22,8 @@ export class OpenSession implements SessionView {
   state!: SessionState;
   /** The last revision that changed more than the lease. A snapshot is fresh while this stands. */
   changedAt = 0;
+  /** It has changed since the trigger last found nothing to do. */
+  mayHaveWork = true;
   isDeleted = false;
   #header: SessionHeader;
   /** The index holds rows that the store does not. */
@@ -68,6 +70,7 @@ export class OpenSession implements SessionView {
     if (!(await this.store.apply(change, { durably }))) throw new Overtaken();
     this.#isAhead = false;
     this.#header = change.header;
+    this.mayHaveWork ||= mayBringWork(change);
     this.state = { ...this.state, ...state };
     if (edits.withdrawn?.length) this.tree = new SummaryTree(this.store.summaries());
     else for (const { record } of edits.summaries ?? []) this.tree.put({ ...record });
@@ -105,6 +108,7 @@ export class OpenSession implements SessionView {
     this.#header = header;
     this.#isAhead = false;
     this.changedAt = revision;
+    this.mayHaveWork = true;
   }
 
   /** The index moves first, because what follows from new rows is worked out on it. */

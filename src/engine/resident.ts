@@ -23,7 +23,7 @@ export class Resident {
   constructor(store: SessionStore, services: Services) {
     const session = (this.session = new OpenSession(store));
     const planner = (this.planner = new Planner(session, services));
-    const journal = (this.journal = new Journal(session.id, store, services.listeners));
+    const journal = (this.journal = new Journal(session, services.listeners));
     this.services = services;
     this.cycle = new Cycle({ session, planner, journal, lease: new Lease(session, services.holder), services });
   }

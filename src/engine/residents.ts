@@ -1,4 +1,5 @@
 import { type Edits, firstChange } from '../model/change.js';
+import { HistorianError, messageOf } from '../model/errors.js';
 import type { Store } from '../store/store.js';
 import { closed } from './cycle.js';
 import { notFound } from './open-session.js';
@@ -18,6 +19,7 @@ export class Residents {
   readonly #byId = new Map<string, Resident>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_EVERY_MS).unref();
   readonly #leaving = new Set<Promise<void>>();
+  #resuming: NodeJS.Immediate | undefined;
   #isClosed = false;
 
   constructor(store: Store, services: Services, evictAfterMs: number) {
@@ -66,8 +68,30 @@ export class Residents {
     for (const { cycle } of this.#byId.values()) cycle.lookForRest();
   }
 
-  async close(): Promise<void> {
+  /** Loads each session that was left with work, one to a turn of the event loop. */
+  resumePending(after = 0): void {
+    this.#resuming = setImmediate(() => {
+      const store = this.#store.nextPending(after);
+      if (!store) return;
+      try {
+        this.get(store.header().id).cycle.changed();
+      } catch (error) {
+        process.emitWarning(`a Historian session could not resume; run historian doctor: ${messageOf(error)}`);
+      }
+      this.resumePending(store.key);
+    });
+  }
+
+  /** Background work may go on for `drainMs`. */
+  async close(drainMs: number): Promise<void> {
     this.#isClosed = true;
+    clearImmediate(this.#resuming);
+    if (drainMs > 0) {
+      let timer: NodeJS.Timeout | undefined;
+      const settled = Array.from(this.#byId.values(), (resident) => resident.inOrder(() => resident.cycle.settled()));
+      await Promise.race([Promise.all(settled), new Promise((resolve) => (timer = setTimeout(resolve, drainMs)))]);
+      clearTimeout(timer);
+    }
     clearInterval(this.#sweeper);
     for (const id of this.#byId.keys()) this.#evict(id);
     await Promise.all(this.#leaving);
@@ -76,7 +100,12 @@ export class Residents {
   #load(id: string): Resident {
     const store = this.#store.find(id);
     if (!store) throw notFound(id);
-    return new Resident(store, this.#services);
+    try {
+      return new Resident(store, this.#services);
+    } catch (cause) {
+      const problem = `the session ${JSON.stringify(id)} cannot be read: ${messageOf(cause)}`;
+      throw new HistorianError('store-damaged', `${problem}; run historian doctor`, { cause });
+    }
   }
 
   #sweep(): void {

@@ -53,6 +53,7 @@ export class Runner {
       if (decision.kind === 'fire') {
         return { kind: 'fire', reason: decision.reason, snapshot: takeSnapshot(session, decision.plan)! };
       }
+      session.mayHaveWork = false;
       if (decision.kind === 'noop') this.#noop(decision.reason, decision.plan);
       return { kind: 'rest', blockedBy: decision.kind === 'noop' ? decision.blockedBy : undefined };
     });

@@ -1,5 +1,6 @@
 import type { SessionIdentity } from '../model/interface.js';
 import type { Summarizer } from '../model/summarizer.js';
+import type { Intake } from './intake.js';
 import type { Listeners } from './listeners.js';
 import type { Pool } from './pool.js';
 import type { Recall } from './recall.js';
@@ -14,6 +15,7 @@ export interface Services {
   background: boolean;
   pool: Pool;
   recall: Recall;
+  intake: Intake;
   slots: Slots;
   listeners: Listeners;
   summarizerTimeoutMs: number;

@@ -2,6 +2,7 @@ import { check, checkJson } from '../model/check.js';
 import { HistorianError } from '../model/errors.js';
 import type { Session } from '../model/interface.js';
 import type { StoredMessage } from '../model/message.js';
+import { checkId } from '../model/limits.js';
 import { ARGUMENTS, checkSessionOptions } from '../model/option-schemas.js';
 import { readOverflow } from '../model/overflow.js';
 import { bySeq } from '../model/range.js';
@@ -38,13 +39,17 @@ export function sessionHandle(id: string, residents: Residents): Session {
     call((resident) => resident.session.turn(() => work(resident)));
   const change = <T>(write: (draft: Draft, resident: Resident) => T | Promise<T>): Promise<T> =>
     call((resident) => resident.change((draft) => write(draft, resident)));
+  const store = <T>(
+    arrivals: readonly Arrival[],
+    write: (draft: Draft, resident: Resident) => Promise<T>,
+  ): Promise<T> => residents.get(id).services.intake.admit(arrivals, () => change(write));
 
   return {
     id,
 
     async append(messages) {
       const arrivals = arrivalsOf(messages);
-      return change((draft, { services }) => append(draft, arrivals, services.pool));
+      return store(arrivals, (draft, { services }) => append(draft, arrivals, services.pool));
     },
 
     async messages(query = {}) {
@@ -66,7 +71,7 @@ export function sessionHandle(id: string, residents: Residents): Session {
 
     async sync(messages) {
       const arrivals = arrivalsOf(messages);
-      return change((draft, { services }) => sync(draft, arrivals, services.pool));
+      return store(arrivals, (draft, { services }) => sync(draft, arrivals, services.pool));
     },
 
     async edit(seq, message) {
@@ -129,7 +134,7 @@ export function sessionHandle(id: string, residents: Residents): Session {
     },
 
     async fork(forkId, options = {}) {
-      check(ARGUMENTS.text, forkId, 'id');
+      checkId(check(ARGUMENTS.text, forkId, 'id'), 'id');
       const { at } = check(ARGUMENTS.fork, options, 'options');
       return read(async ({ session }) => {
         if (at !== undefined) requireLive(session.index, at, 'options.at');

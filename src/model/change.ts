@@ -53,3 +53,11 @@ export function changeFrom(before: Omit<SessionHeader, 'engine' | 'time'>, edits
 export function firstChange(id: string, edits: Edits, time: number): Change {
   return changeFrom({ id, revision: 0, lastSeq: 0, rowsChangedAt: 0, summariesChangedAt: 0 }, edits, time);
 }
+
+/** Only a lease, and the note that a request was handed out, leave the planner's answer as it was. */
+export function mayBringWork({ state = {}, rows = [], summaries = [], withdrawn = [] }: Edits): boolean {
+  return (
+    rows.length + summaries.length + withdrawn.length > 0 ||
+    Object.keys(state).some((field) => field !== 'lease' && field !== 'sent')
+  );
+}

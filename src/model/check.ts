@@ -1,8 +1,6 @@
 import type { ZodType } from 'zod';
 import { HistorianError } from './errors.js';
-
-/** Far above real use, and far below the stack that `JSON.stringify` needs. A cycle ends here too. */
-export const MOST_JSON_DEPTH = 256;
+import { LIMITS, tooLarge } from './limits.js';
 
 export function invalid(field: string, problem: string): HistorianError {
   return new HistorianError('invalid-input', `${field}: ${problem}`, { field });
@@ -33,13 +31,18 @@ export function check<Output>(schema: ZodType<Output>, value: unknown, field: st
   throw invalid(fieldAt(field, path), issue.message);
 }
 
-/** Refuses what JSON would change or lose. An undefined property counts as absent. */
+/** Refuses what JSON would change or lose, and stops at the limits. An undefined property counts as absent. */
 export function checkJson(value: unknown, field: string): void {
   const path: PropertyKey[] = [];
+  let characters = 0;
   const visit = (node: unknown): void => {
+    // Counting as it goes also ends a small value whose shared parts would spell out without end.
+    characters += typeof node === 'string' ? node.length + 2 : 2;
+    if (characters > LIMITS.messageCharacters) throw tooLarge(field, LIMITS.messageCharacters, 'characters');
     if (typeof node === 'string' || typeof node === 'boolean' || node === null || Number.isFinite(node)) return;
-    if (path.length >= MOST_JSON_DEPTH)
-      throw invalid(fieldAt(field, path.slice(0, 4)), `nested more than ${MOST_JSON_DEPTH} deep`);
+    if (path.length >= LIMITS.jsonDepth) {
+      throw invalid(fieldAt(field, path.slice(0, 4)), `nested more than ${LIMITS.jsonDepth} deep`);
+    }
     const isArray = Array.isArray(node);
     const type = Object.prototype.toString.call(node);
     if (!isArray && type !== '[object Object]') {
@@ -48,6 +51,7 @@ export function checkJson(value: unknown, field: string): void {
     for (const key of isArray ? node.keys() : Object.keys(node as object)) {
       const child = (node as Record<PropertyKey, unknown>)[key];
       if (child === undefined && !isArray) continue;
+      if (typeof key === 'string') characters += key.length;
       path.push(key);
       visit(child);
       path.pop();

@@ -31,6 +31,12 @@ export interface HistorianOptions {
   evictAfterMs?: number;
   /** False runs no cycle but a wrapup's: for a tool that looks into a store that others keep. */
   background?: boolean;
+  /** False refuses a folder that holds no store yet. */
+  create?: boolean;
+  /** False leaves the work that sessions had pending until each is opened. */
+  resume?: boolean;
+  /** How much of messages may wait to be stored before calls are refused as `overloaded`. */
+  maxQueuedCharacters?: number;
   workers?: WorkerOptions;
 }
 
@@ -59,8 +65,8 @@ export interface Historian {
   resume(): Promise<void>;
   /** Returns the unsubscribe function. A listener may throw: that becomes a process warning, and harms nothing. */
   on(listener: (event: HistorianEvent) => void): () => void;
-  /** Finishes the calls already made, and gives up background work, which resumes with the next opening. */
-  close(): Promise<void>;
+  /** Finishes the calls already made. Background work gets `drainMs`, and what is left resumes with the next opening. */
+  close(options?: { drainMs?: number }): Promise<void>;
 }
 
 export interface SessionPage {

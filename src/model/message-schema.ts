@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { check, checkJson, invalid } from './check.js';
+import { checkId } from './limits.js';
 import { blocksOf, type Message } from './message.js';
 
 /** The index keeps a message's size in 32 bits. */
@@ -39,7 +40,8 @@ const message = z.object({
 export function checkMessage(value: unknown, field: string): asserts value is Message {
   checkJson(value, field);
   check(message, value, field);
-  const { role, content: given } = value as Message;
+  const { role, content: given, id } = value as Message;
+  checkId(id, `${field}.id`);
   for (const [at, { type }] of blocksOf(given).entries()) {
     if ((type === 'tool_call' && role !== 'assistant') || (type === 'tool_result' && role === 'system')) {
       throw invalid(`${field}.content[${at}]`, `a ${role} message cannot hold a ${type}`);

@@ -48,6 +48,9 @@ const historianOptions = z.strictObject({
   summarizerTimeoutMs: delay.positive().optional(),
   evictAfterMs: delay.optional(),
   background: z.boolean().optional(),
+  create: z.boolean().optional(),
+  resume: z.boolean().optional(),
+  maxQueuedCharacters: z.int().min(1).optional(),
   workers: z
     .strictObject({
       threads: z.int().min(1),
@@ -63,8 +66,9 @@ const historianOptions = z.strictObject({
 /** The arguments of the interface's methods. */
 export const ARGUMENTS = {
   text: z.string(),
-  list: z.array(z.unknown()),
+  list: z.custom<unknown[]>(Array.isArray, 'expected a list'),
   listener: callable,
+  closing: z.strictObject({ drainMs: delay }).partial(),
   seq,
   seqs: z.array(seq),
   range: z.union(

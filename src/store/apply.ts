@@ -1,4 +1,4 @@
-import type { Change } from '../model/change.js';
+import { type Change, mayBringWork } from '../model/change.js';
 import type { Databases, SessionKey } from './databases.js';
 import { patchedPages } from './pages.js';
 
@@ -17,6 +17,7 @@ export function writesOf(db: Databases, key: SessionKey, change: Change): () => 
   }));
   return () => {
     void db.headers.put(key, header, change.header.revision);
+    if (mayBringWork(change)) void db.pending.put(key, '');
     for (const [field, value] of state) void db.state.put([key, field], value);
     for (const [page, bytes] of pages) void db.pages.put([key, page], bytes);
     for (const { seq, json } of change.bodies ?? []) {

@@ -1,8 +1,22 @@
-import { mkdirSync } from 'node:fs';
 import { type Database, open, type RootDatabase } from 'lmdb';
 import { HistorianError, messageOf } from '../model/errors.js';
+import { markFolder, notAStore, prepareFolder } from './folder.js';
 
 export const FORMAT_VERSION = 1;
+
+/** A later format that only adds to this one can leave the oldest reader and writer as they are. */
+interface Format {
+  version: number;
+  oldestReader: number;
+  oldestWriter: number;
+}
+
+const FORMAT: Format = { version: FORMAT_VERSION, oldestReader: 1, oldestWriter: 1 };
+
+export interface Opening {
+  /** False refuses a folder that holds no store yet. */
+  create?: boolean;
+}
 
 /** A store gives each session a number, since LMDB's keys cannot hold every string. */
 export type SessionKey = number;
@@ -21,27 +35,54 @@ export interface Databases {
   names: Database<string, [SessionKey, key: string]>;
   summaries: Database<string, [SessionKey, id: string]>;
   summaryTexts: Database<string, [SessionKey, id: string]>;
+  /** The sessions that have changed since their trigger last found nothing to do. */
+  pending: Database<string, SessionKey>;
   /** Batches of events, by the `n` of their last. */
   journal: Database<string, [SessionKey, n: number]>;
 }
 
-export function openDatabases(path: string): Databases {
-  let root: RootDatabase;
+const text = { encoding: 'string' } as const;
+
+export function openDatabases(path: string, { create = true }: Opening = {}): Databases {
+  let root: RootDatabase | undefined;
   try {
-    mkdirSync(path, { recursive: true, mode: 0o700 });
-    root = open({ path, noSubdir: false, maxDbs: 32, maxReaders: 1024, separateFlushed: true });
+    prepareFolder(path, create);
+    const options = {
+      path,
+      noSubdir: false,
+      maxDbs: 32,
+      maxReaders: 1024,
+      separateFlushed: true,
+      permissionsMode: 0o600,
+    };
+    root = open(options);
+    const databases = databasesIn(root, checkedMeta(root, path));
+    markFolder(path);
+    return databases;
   } catch (cause) {
+    void root?.close();
+    if (cause instanceof HistorianError) throw cause;
     throw new HistorianError('store-failed', `cannot open a store at ${path}: ${messageOf(cause)}`, { cause });
   }
-  const text = { encoding: 'string' } as const;
+}
+
+/** It writes only to a new store, so one that is refused stays untouched. */
+function checkedMeta(root: RootDatabase, path: string): Databases['meta'] {
+  const names = [...root.getKeys({ limit: 64 })];
+  if (names.length > 0 && !names.includes('meta')) throw notAStore(path, "it is another program's LMDB database");
   const meta = root.openDB<string, string>('meta', text);
-  const format = meta.get('format');
-  if (format === undefined) meta.putSync('format', String(FORMAT_VERSION));
-  if (Number(format) > FORMAT_VERSION) {
-    void root.close();
-    const found = `the store at ${path} has format ${format}, and this version reads up to ${FORMAT_VERSION}`;
-    throw new HistorianError('store-too-new', `${found}; upgrade historian-engine`);
+  const stored = meta.get('format');
+  if (stored === undefined) {
+    meta.putSync('format', JSON.stringify(FORMAT));
+    return meta;
   }
+  const { version, oldestReader, oldestWriter } = JSON.parse(stored) as Format;
+  if (Math.max(oldestReader, oldestWriter) <= FORMAT_VERSION) return meta;
+  const found = `the store at ${path} has format ${version}, and this version knows up to ${FORMAT_VERSION}`;
+  throw new HistorianError('store-too-new', `${found}; upgrade historian-engine`);
+}
+
+function databasesIn(root: RootDatabase, meta: Databases['meta']): Databases {
   return {
     root,
     meta,
@@ -53,6 +94,7 @@ export function openDatabases(path: string): Databases {
     names: root.openDB('names', text),
     summaries: root.openDB('summaries', text),
     summaryTexts: root.openDB('summaryTexts', text),
+    pending: root.openDB('pending', text),
     journal: root.openDB('journal', { ...text, compression: true }),
   };
 }

@@ -94,11 +94,16 @@ export class SessionStore implements Texts {
     return [...batches].flatMap(({ value }) => JSON.parse(value) as HistorianEvent[]).filter(({ n }) => n > after);
   }
 
-  /** The journal is no part of a revision. Where another process has taken their numbers, events get later ones. */
-  record(events: readonly HistorianEvent[]): Promise<void> {
+  /**
+   * The journal is no part of a revision. Where another process has taken their numbers, events get later ones.
+   * `restedAt` is a revision at which there was nothing to do; if it still stands, the session is no longer pending.
+   */
+  record(events: readonly HistorianEvent[], restedAt: number | undefined): Promise<void> {
     const { root, headers, journal } = this.#db;
     const write = root.childTransaction(() => {
-      if (!headers.doesExist(this.key)) return;
+      const revision = headers.getEntry(this.key)?.version;
+      if (revision === undefined) return;
+      if (revision === restedAt) this.#db.pending.removeSync(this.key);
       const first = Math.max(events[0]!.n, this.lastEventNumber() + 1);
       const last = first + events.length - 1;
       journal.putSync([this.key, last], JSON.stringify(events.map((event, at) => ({ ...event, n: first + at }))));

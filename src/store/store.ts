@@ -2,15 +2,15 @@ import type { Database } from 'lmdb';
 import type { Change } from '../model/change.js';
 import { keyOf } from '../model/digest.js';
 import { writesOf } from './apply.js';
-import { type Databases, entriesOf, openDatabases, type SessionKey, written } from './databases.js';
+import { type Databases, entriesOf, openDatabases, type Opening, type SessionKey, written } from './databases.js';
 import { SessionStore } from './session-store.js';
 
 /** A folder of sessions. Several processes may have it open. */
 export class Store {
   readonly #db: Databases;
 
-  constructor(path: string) {
-    this.#db = openDatabases(path);
+  constructor(path: string, opening?: Opening) {
+    this.#db = openDatabases(path, opening);
   }
 
   find(id: string): SessionStore | undefined {
@@ -43,6 +43,12 @@ export class Store {
     return Array.from(this.#db.headers.getKeys({ start: after + 1, limit }), (key) => new SessionStore(this.#db, key));
   }
 
+  /** The next session after this key that may have work to do. */
+  nextPending(after: SessionKey): SessionStore | undefined {
+    const [key] = this.#db.pending.getKeys({ start: after + 1, limit: 1 });
+    return key === undefined ? undefined : new SessionStore(this.#db, key);
+  }
+
   /** Gives false if there is no such session. */
   async delete(id: string): Promise<boolean> {
     const { root, sessionKeys, headers, state, pages, bodies, names, summaries, summaryTexts, journal } = this.#db;
@@ -53,6 +59,7 @@ export class Store {
         const key = Number(sessionKeys.get(name));
         sessionKeys.removeSync(name);
         headers.removeSync(key);
+        this.#db.pending.removeSync(key);
         for (const db of [state, pages, bodies, names, summaries, summaryTexts, journal] as Database<unknown>[]) {
           for (const entry of Array.from(db.getKeys(entriesOf(key)))) db.removeSync(entry);
         }

@@ -1,5 +1,6 @@
+import { sum } from '../model/arithmetic.js';
 import type { QueryWord } from './query.js';
-import type { DocumentId, TermIndex } from './term-index.js';
+import type { DocumentId, Scores, TermIndex } from './term-index.js';
 
 export interface Ranked {
   id: DocumentId;
@@ -14,7 +15,10 @@ interface Sought {
 }
 
 /** How many documents are scored in full, unless more hits than that are asked for. */
-const CANDIDATES = 1_500;
+const CANDIDATES = 1_000;
+
+/** A term in this share of a large index tells nothing and costs the most, so it is scored only for want of others. */
+const EVERYWHERE = 0.9;
 
 /** What a name's parts share where the whole name is found: too little for any of them to pass it. */
 const PARTS_SHARE = 0.15;
@@ -28,6 +32,9 @@ const NEIGHBOURS = [
 ];
 /** Of that credit, what is added even where the turn has the term itself. */
 const TOPIC_SHARE = 0.25;
+
+/** What a turn gains by holding the whole query itself, so that it passes those that only stand near it. */
+const COVERAGE_BOOST = 0.4;
 
 /** People mostly tell of themselves, so a question that names a speaker favours that speaker's turns. */
 const SPEAKER_BOOST = 1.5;
@@ -45,7 +52,7 @@ export function rank(
   words: readonly QueryWord[],
   limit: number,
 ): { ranked: Ranked[]; weights: Map<string, number> } {
-  const sought = soughtTerms(index, words);
+  const sought = soughtTerms(index, words, limit);
   const weights = new Map(
     sought.map(({ term, holders, share }) => [term, share * Math.log(1 + index.size / holders.length)]),
   );
@@ -56,41 +63,56 @@ export function rank(
       totals.set(id, (totals.get(id) ?? 0) + share * score);
   }
   const spoken = new Set(words.flatMap(({ whole }) => index.holders(speakerTerm(whole))));
-  const scored = Array.from(totals, ([id, total]) => ({
-    id,
-    score: total * (typeof id === 'string' ? SUMMARY.share : spoken.has(id) ? SPEAKER_BOOST : 1),
-  }));
+  const wholeQuery = sum(sought, ({ term }) => weights.get(term)!);
+  const scored = Array.from(candidates, ([id, held]) => {
+    const standing = typeof id === 'string' ? SUMMARY.share : spoken.has(id) ? SPEAKER_BOOST : 1;
+    return { id, score: totals.get(id)! * standing * (1 + (COVERAGE_BOOST * held) / wholeQuery) };
+  });
   return { ranked: fillPlaces(scored.sort(byScore), limit), weights };
 }
 
-function soughtTerms(index: TermIndex, words: readonly QueryWord[]): Sought[] {
+function soughtTerms(index: TermIndex, words: readonly QueryWord[], limit: number): Sought[] {
   const sought = new Map<string, Sought>();
-  const seek = (term: string, share: number): boolean => {
+  const seek = (term: string, share: number): number => {
     const known = sought.get(term) ?? { term, holders: index.holders(term), share };
     sought.set(term, { ...known, share: Math.max(share, known.share) });
-    return known.holders.length > 0;
+    return known.holders.length;
   };
   for (const { whole, parts } of words) {
     // Words such as "self-care" are as often written apart.
     const isProse = /^\p{L}+-\p{L}+$/u.test(whole);
-    const share = seek(whole, 1) ? (isProse ? 1 : PARTS_SHARE) / parts.length : 1;
+    const found = seek(whole, 1);
+    // A name that fills every place needs no parts, and they are the commonest terms.
+    if (found >= limit && !isProse) continue;
+    const share = found > 0 ? (isProse ? 1 : PARTS_SHARE) / parts.length : 1;
     for (const part of parts) seek(part, share);
   }
-  return [...sought.values()].filter(({ holders }) => holders.length > 0);
+  const rarestFirst = [...sought.values()]
+    .filter(({ holders }) => holders.length > 0)
+    .sort((a, b) => a.holders.length - b.holders.length);
+  const mostHolders = Math.max(CANDIDATES, limit, EVERYWHERE * index.size);
+  return rarestFirst.filter(({ holders }, at) => at === 0 || holders.length <= mostHolders);
 }
 
-/** The documents that hold most of the query, going by presence alone. */
-function candidatesOf(sought: readonly Sought[], weights: ReadonlyMap<string, number>, most: number): Set<DocumentId> {
+/** The documents that hold most of the query, going by presence alone, each with the weight that it holds. */
+function candidatesOf(sought: readonly Sought[], weights: ReadonlyMap<string, number>, most: number): Scores {
   const held = new Map<DocumentId, number>();
   for (const { term, holders } of sought) {
     const weight = weights.get(term)!;
     for (const id of holders) held.set(id, (held.get(id) ?? 0) + weight);
   }
-  const ranked = Array.from(held, ([id, score]) => ({ id, score })).sort(byScore);
-  return new Set(ranked.slice(0, most).map(({ id }) => id));
+  if (held.size <= most) return held;
+  const ranked: Ranked[] = [];
+  held.forEach((score, id) => ranked.push({ id, score }));
+  return new Map(
+    ranked
+      .sort(byScore)
+      .slice(0, most)
+      .map(({ id, score }) => [id, score]),
+  );
 }
 
-function withNeighbours(own: Map<DocumentId, number>, candidates: ReadonlySet<DocumentId>): Map<DocumentId, number> {
+function withNeighbours(own: Scores, candidates: Scores): Scores {
   const credits = new Map<number, number>();
   for (const [id, score] of own) {
     if (typeof id === 'string') continue;
@@ -103,9 +125,12 @@ function withNeighbours(own: Map<DocumentId, number>, candidates: ReadonlySet<Do
   return own;
 }
 
+function seqOf({ id }: Ranked): number {
+  return typeof id === 'number' ? id : 0;
+}
+
 /** Of equals, the newer message comes first, and summaries come last. */
 function byScore(a: Ranked, b: Ranked): number {
-  const seqOf = ({ id }: Ranked): number => (typeof id === 'number' ? id : 0);
   return b.score - a.score || seqOf(b) - seqOf(a) || Number(a.id > b.id) - Number(a.id < b.id);
 }
 

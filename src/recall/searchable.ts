@@ -2,7 +2,7 @@ import { type Block, blocksOf, type Json, type Message } from '../model/message.
 import { attachedText } from '../model/weigh.js';
 import { isRecalled, TOOL_NAMES } from './quoting.js';
 
-const ENCODED = /[A-Za-z\d+/]{64}[A-Za-z\d+/]*(?:\r?\n[A-Za-z\d+/]{64,76}){0,1000}={0,2}/g;
+const ENCODED = /(?<![A-Za-z\d+/])[A-Za-z\d+/]{64}[A-Za-z\d+/]*(?:\r?\n[A-Za-z\d+/]{64,76}){0,1000}={0,2}/g;
 const ENCODED_FROM = 160;
 const HASHES = /^(?:[\da-f]{64,128}\s*)+$/i;
 

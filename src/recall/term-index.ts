@@ -1,7 +1,10 @@
 import MiniSearch from 'minisearch';
+import { isStopTerm } from './english.js';
 
 /** A message's seq, or a summary's id. */
 export type DocumentId = number | string;
+
+export type Scores = Map<DocumentId, number>;
 
 interface Document {
   id: DocumentId;
@@ -15,7 +18,21 @@ const BM25 = { k: 1.2, b: 0.4, d: 0.5 };
 /** What MiniSearch's maps take on the heap. */
 const BYTES = { document: 300, term: 650, posting: 40 };
 
+/** More repeats add little to a score, and are most of the work of indexing code. */
+const MOST_REPEATS = 3;
+
 const STALE_FROM = { count: 100, share: 0.25 };
+
+function documentOf(id: DocumentId, terms: readonly string[]): Document & { postings: number } {
+  const counts = new Map<string, number>();
+  const kept = terms.filter((term) => {
+    const count = counts.get(term) ?? 0;
+    if (count >= (isStopTerm(term) ? 1 : MOST_REPEATS)) return false;
+    counts.set(term, count + 1);
+    return true;
+  });
+  return { id, terms: kept.join(' '), postings: counts.size };
+}
 
 /** MiniSearch, over terms that are already made. */
 export class TermIndex {
@@ -51,8 +68,8 @@ export class TermIndex {
   }
 
   add(id: DocumentId, terms: readonly string[]): void {
-    const postings = new Set(terms).size;
-    this.#search.add({ id, terms: terms.join(' ') });
+    const { postings, ...document } = documentOf(id, terms);
+    this.#search.add(document);
     this.#documentBytes += BYTES.document + postings * BYTES.posting;
     this.#uncounted += postings;
   }
@@ -63,7 +80,7 @@ export class TermIndex {
 
   /** Runs `work` with some more documents in the index, which then leave no trace. */
   including<T>(guests: ReadonlyMap<DocumentId, readonly string[]>, work: () => T): T {
-    const documents = Array.from(guests, ([id, terms]) => ({ id, terms: terms.join(' ') }));
+    const documents = Array.from(guests, ([id, terms]) => documentOf(id, terms));
     this.#search.addAll(documents);
     try {
       return work();
@@ -84,7 +101,7 @@ export class TermIndex {
     return ids;
   }
 
-  scores(term: string, among: ReadonlySet<DocumentId>): Map<DocumentId, number> {
+  scores(term: string, among: Scores): Scores {
     const results = this.#search.search(term, { boostDocument: (id: DocumentId) => Number(among.has(id)) });
     return new Map(results.map(({ id, score }) => [id as DocumentId, score]));
   }

@@ -2,13 +2,15 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addDemo } from './commands/demo.js';
+import { addExpand } from './commands/expand.js';
 import { addReplay } from './commands/replay.js';
+import { addSearch } from './commands/search.js';
 import { fail, watchOutput } from './exit.js';
 import { exampleHelp } from './options.js';
 import { log } from './output.js';
 
 // Every command is loaded for `--help`, so each imports the engine, and all else that is slow, inside its action.
-const COMMANDS = [addDemo, addReplay];
+const COMMANDS = [addDemo, addReplay, addSearch, addExpand];
 
 const { version, description } = createRequire(import.meta.url)('historian-engine/package.json') as {
   version: string;

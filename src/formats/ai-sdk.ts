@@ -47,8 +47,8 @@ function readParts(content: unknown): string | Block[] {
     hasReasoned ||= part.type === 'reasoning';
     const providerOptions = withoutCacheMarks(part.providerOptions);
     // A provider may look a stored item up by its id, which is sound only while the item and its reasoning stand.
-    const item = itemIdOf(providerOptions) && { standsAlone: hasReasoned ? undefined : true, callId: part.toolCallId };
-    return fromPart({ ...part, providerOptions }, { providerOptions, ...(item || {}) });
+    const item = { standsAlone: hasReasoned ? undefined : true, callId: part.toolCallId };
+    return fromPart({ ...part, providerOptions }, { providerOptions, ...(itemIdOf(providerOptions) && item) });
   });
 }
 

@@ -73,6 +73,11 @@ export function objectInput({ input }: ToolCallBlock): Record<string, Json> {
   return isFields(input) ? input : { input };
 }
 
+/** Whether compiling has put a note in place of the arguments. The call's `native` still describes the original. */
+export function hasHiddenInput({ input }: ToolCallBlock): boolean {
+  return Object.keys(fieldsOf(input)).join() === 'omitted';
+}
+
 /** The model's own bytes, as long as they still say what the call says. */
 export function writeArguments(call: ToolCallBlock, raw: unknown): string {
   const text = JSON.stringify(objectInput(call));

@@ -12,7 +12,7 @@ import {
 } from '../model/message.js';
 import { attachedText } from '../model/weigh.js';
 import { textBlock, type WireFormat } from './blocks.js';
-import { fieldsOf, stringOf } from './json.js';
+import { fieldsOf, stringOf, type Fields } from './json.js';
 import { withImageType } from './media-types.js';
 import { callNote, mediaNote, resultNote } from './wire-notes.js';
 
@@ -26,6 +26,8 @@ export interface Dialect {
   takesMedia(block: MediaBlock, place: Place): boolean;
   /** Asked of a call whose result lies in an assistant turn. */
   takesServerTool(call: ToolCallBlock, result: ToolResultBlock): boolean;
+  /** Asked of the format's own opaque blocks, which otherwise pass untouched. */
+  refusesOpaque?(value: Fields): boolean;
   /** Whether a system message after the opening ones may keep its role. */
   takesLaterSystem(message: Message): boolean;
 }
@@ -44,7 +46,9 @@ export function fitContent(block: Block, place: Place, dialect: Dialect): Block[
       return isTaken ? [media] : fitContent(textBlock(readable(block)), place, dialect);
     }
     case 'opaque':
-      if (block.format === dialect.format && place !== 'system') return [block];
+      if (place !== 'system' && block.format === dialect.format && !dialect.refusesOpaque?.(fieldsOf(block.value))) {
+        return [block];
+      }
       // What another provider's model did, or its approvals, would mean nothing here.
       return place === 'assistant' || place === 'tool' ? [] : fitContent(textBlock(readable(block)), place, dialect);
     default:

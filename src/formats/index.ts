@@ -9,3 +9,7 @@ export { fromPiMessage } from './pi.js';
 export { readTranscript } from './read-transcript.js';
 export type { Transcript, TranscriptFormat, TranscriptProblem, TranscriptUsage } from './transcript.js';
 export type { WireRequest } from './turns.js';
+export { toAnthropicMessages } from './to-anthropic-messages.js';
+export { type OpenAIChatOptions, toOpenAIChat } from './to-openai-chat.js';
+export { toOpenAIResponses } from './to-openai-responses.js';
+export type { AnthropicRequest, OpenAIChatMessage, OpenAIResponsesRequest } from './wire-types.js';

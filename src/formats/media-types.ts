@@ -1,6 +1,9 @@
 import type { MediaBlock } from '../model/message.js';
 
-export const PDF = 'application/pdf';
+const PDF = 'application/pdf';
+
+/** OpenAI refuses a file's data without a name. */
+export const DEFAULT_FILENAME = 'document.pdf';
 
 /** The images that every provider takes, by how their base64 starts. */
 const IMAGE_TYPES = { 'image/png': 'iVBORw', 'image/jpeg': '/9j/', 'image/gif': 'R0lGOD', 'image/webp': 'UklGR' };

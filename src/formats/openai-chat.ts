@@ -17,7 +17,7 @@ import { fieldsOf, isFields, isOneOf, listOf, omit, pick, stringOf, type Fields 
 const FORMAT = 'openai-chat';
 
 /** Named one by one, since agents put their own bookkeeping beside them. */
-const WIRE_KEYS = ['name', 'refusal', 'audio', 'reasoning_details', 'cache_control'];
+const WIRE_KEYS = ['name', 'audio', 'reasoning_details', 'cache_control'];
 
 /** Messages with a role that the API does not have are left out. */
 export function fromOpenAIChat(messages: readonly unknown[]): Message[] {
@@ -28,11 +28,13 @@ export function fromOpenAIChatMessage(value: unknown): Message | undefined {
   const wire = fieldsOf(value);
   const message = messageOf(wire);
   const role = wire.role === message?.role ? undefined : wire.role;
-  return message && withNative(message, FORMAT, { ...pick(wire, WIRE_KEYS), role });
+  const thinkingBlocks = listOf(wire.thinking_blocks).length > 0 || undefined;
+  return message && withNative(message, FORMAT, { ...pick(wire, WIRE_KEYS), role, thinkingBlocks });
 }
 
 function messageOf(wire: Fields): Message | undefined {
-  const content = readContent(wire.content, fromPart);
+  const refusal = stringOf(wire.refusal) && { type: 'refusal', refusal: wire.refusal };
+  const content = readContent(wire.content ?? refusal, fromPart);
   switch (wire.role) {
     case 'system':
     case 'developer':
@@ -64,7 +66,9 @@ function reasoningOf(wire: Fields): Block[] {
   const signed = listOf(wire.thinking_blocks).filter(isFields);
   if (signed.length > 0) return signed.map(fromAnthropicBlock);
   const key = ['reasoning_content', 'reasoning'].find((candidate) => stringOf(wire[candidate]));
-  return key ? [withNative(reasoningBlock(wire[key]), FORMAT, { key })] : [];
+  if (key) return [withNative(reasoningBlock(wire[key]), FORMAT, { key })];
+  // Details that are only encrypted need a block too, so that they are left out when reasoning is.
+  return listOf(wire.reasoning_details).length > 0 ? [withNative(reasoningBlock(''), FORMAT, { key: null })] : [];
 }
 
 function fromToolCall(call: Fields): Block {

@@ -3,6 +3,7 @@ import {
   asText,
   callBlock,
   mediaBlock,
+  nativeOf,
   opaqueBlock,
   readArguments,
   readContent,
@@ -17,14 +18,30 @@ import { fieldsOf, isFields, isOneOf, listOf, omit, stringOf, type Fields } from
 const FORMAT = 'openai-responses';
 const TEXT_PARTS = ['input_text', 'output_text'];
 
-/** Neighbouring items of the model's become one assistant message. */
-export function fromOpenAIResponses(items: readonly unknown[]): Message[] {
-  const messages: Message[] = [];
-  for (const item of items) {
+/** Reads items, or a request. Neighbouring items of the model's become one assistant message. */
+export function fromOpenAIResponses(
+  request: readonly unknown[] | { instructions?: unknown; input: string | readonly unknown[] },
+): Message[] {
+  const { instructions, input } = 'input' in request ? request : { instructions: undefined, input: request };
+  const messages: Message[] = stringOf(instructions) ? [{ role: 'system', content: asText(instructions) }] : [];
+  for (const item of typeof input === 'string' ? [{ role: 'user', content: input }] : input) {
     const message = fromOpenAIResponsesItem(item);
     if (message && !joinResponse(messages.at(-1), message)) messages.push(message);
   }
-  return messages;
+  // A response that opens the list may be the rest of one whose reasoning was read apart.
+  return messages.map((message, at) => (at > 0 && message.role === 'assistant' ? markStandingAlone(message) : message));
+}
+
+/** Once compiling has left old reasoning out, only this tells the ids that never needed any from those that did. */
+function markStandingAlone(response: Message): Message {
+  let hasReasoned = false;
+  const content = blocksOf(response.content).map((block) => {
+    hasReasoned ||= block.type === 'reasoning';
+    const native = nativeOf(block, FORMAT);
+    const { id } = block.type === 'opaque' ? fieldsOf(block.value) : native;
+    return id && !hasReasoned ? withNative(block, FORMAT, { ...native, standsAlone: true }) : block;
+  });
+  return { ...response, content };
 }
 
 /** Moves the blocks of `next` into `response`, if both are the model's. */
@@ -52,9 +69,7 @@ function fromMessageItem(item: Fields): Message | undefined {
   const rest = { ...omit(item, ['type', 'role', 'content']), id: item.id ?? undefined };
   if (item.role === 'assistant') {
     // The item's keys go on its blocks, because the message may come to hold several items.
-    const blocks = blocksOf(content).map((block) =>
-      withNative(block, FORMAT, { ...fieldsOf(fieldsOf(block.native)[FORMAT]), ...rest }),
-    );
+    const blocks = blocksOf(content).map((block) => withNative(block, FORMAT, { ...nativeOf(block, FORMAT), ...rest }));
     return { role: 'assistant', content: blocks };
   }
   if (item.role === 'user') return withNative(markInjected({ role: 'user', content }), FORMAT, rest);

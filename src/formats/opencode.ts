@@ -138,8 +138,11 @@ function ranAtProvider(part: Fields): boolean {
 }
 
 function resultOf(part: Fields): Block[] {
-  const { status, output, error, attachments } = fieldsOf(part.state);
+  const { status, output, error, attachments, metadata } = fieldsOf(part.state);
   const callId = part.callID ?? part.tool;
+  // OpenCode sends what an interrupted command had printed in place of the error.
+  const printed = fieldsOf(metadata).interrupted === true ? stringOf(fieldsOf(metadata).output) : undefined;
+  if (status === 'error' && printed) return [resultBlock(callId, printed)];
   if (status === 'error') return [resultBlock(callId, asText(error), true)];
   if (status !== 'completed') return [];
   const files = listOf(attachments)

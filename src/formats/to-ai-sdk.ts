@@ -11,7 +11,7 @@ import {
 } from '../model/message.js';
 import { attachedText, isImage } from '../model/weigh.js';
 import type { AiSdkMessage, AiSdkVersion } from './ai-sdk-prompt.js';
-import { hasNative, nativeOf, objectInput } from './blocks.js';
+import { hasHiddenInput, hasNative, nativeOf, objectInput } from './blocks.js';
 import type { Dialect } from './fit-content.js';
 import { defined, fieldsOf, parseJson, pick, type Fields } from './json.js';
 import { withAnthropic, withoutItemId } from './provider-options.js';
@@ -91,8 +91,8 @@ class PromptWriter {
     return blocks.flatMap((block) => {
       hasReasoned ||= block.type === 'reasoning';
       const { providerOptions, standsAlone, callId } = nativeOf(block, FORMAT);
-      const isRenamed = block.type === 'tool_call' && callId !== block.id;
-      const keepsItem = (hasReasoned || standsAlone === true) && !isRenamed && !isAnswerIn(message, block);
+      const isRewritten = block.type === 'tool_call' && (callId !== block.id || hasHiddenInput(block));
+      const keepsItem = (hasReasoned || standsAlone === true) && !isRewritten && !isAnswerIn(message, block);
       const options = keepsItem ? providerOptions : withoutItemId(providerOptions);
       const part = this.#partOf(block, message);
       return part ? [defined({ ...part, providerOptions: part.providerOptions ?? options })] : [];

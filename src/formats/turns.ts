@@ -51,9 +51,9 @@ export function turnsOf(request: WireRequest, dialect: Dialect): Turn[] {
   const lastTurnOf = new Map<number, Turn | undefined>();
   let isOpening = true;
   for (const { message, source } of entries) {
-    const isDemoted = message.role === 'system' && !isOpening && !dialect.takesLaterSystem(message);
     for (const turn of fitMessage(message, paired, dialect)) {
       if (isOpening && turn.role === 'assistant') turns.push(noteTurn('user', OPENING_NOTE));
+      const isDemoted = turn.role === 'system' && !isOpening && !dialect.takesLaterSystem(message);
       isOpening &&= turn.role === 'system';
       turns.push(isDemoted ? { ...turn, role: 'user', blocks: [textBlock(SYSTEM_NOTE), ...turn.blocks] } : turn);
     }

@@ -1,0 +1,118 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { registerHooks } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { fileURLToPath } from 'node:url';
+import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
+import { generateText, jsonSchema, stepCountIs, streamText, wrapLanguageModel } from 'ai';
+import { historianMiddleware, historianTools } from '../../dist/src/hosts/ai-sdk/index.js';
+import { openHistorian } from '../../dist/src/index.js';
+import { aiSdkSummarizer } from '../../dist/src/summarize/models/index.js';
+import { assertStory, PROMPT, reportOf, startModel, story, WINDOW } from './scripted-model.js';
+
+const ROOT = new URL('../../', import.meta.url);
+const [, SNIPPET] = /```js\n(.*?)```/s.exec(readFileSync(new URL('docs/ai-sdk.md', ROOT), 'utf8'));
+
+/** The page's snippet, with the SDK from this package and the engine from the repository. */
+async function importSnippet() {
+  const hooks = registerHooks({
+    resolve: (name, context, next) =>
+      context.parentURL?.startsWith('data:')
+        ? next(name, { ...context, parentURL: name === 'ai' ? import.meta.url : `${ROOT}package.json` })
+        : next(name, context),
+  });
+  return import(`data:text/javascript,${encodeURIComponent(SNIPPET)}`).finally(() => hooks.deregister());
+}
+
+const tools = {
+  read: {
+    inputSchema: jsonSchema({ type: 'object', properties: { step: { type: 'number' } } }),
+    execute: ({ step }) => reportOf(step),
+  },
+};
+const reading = () => story((step) => ({ name: 'read', input: { step } }));
+
+async function setUp(context, options) {
+  const server = await startModel(options);
+  const model = createOpenAICompatible({ name: 'mock', baseURL: server.url, includeUsage: true }).chatModel('big');
+  const path = mkdtempSync(join(tmpdir(), 'historian-ai-sdk-'));
+  const historian = await openHistorian({ path, summarizer: aiSdkSummarizer(model, { contextLimit: WINDOW }) });
+  context.after(async () => {
+    await Promise.all([historian.close(), server.close()]);
+    rmSync(path, { recursive: true });
+  });
+  const wrapped = (given) =>
+    wrapLanguageModel({ model, middleware: historianMiddleware(historian, { contextLimit: WINDOW, ...given }) });
+  return { server, model, historian, wrapped };
+}
+
+await test("the page's snippet keeps 130 tool steps inside the window", async (context) => {
+  const { server, model, historian } = await setUp(context, { script: reading() });
+  const { ask } = await importSnippet();
+  const { text } = await ask({ historian, model, tools, id: 'audit', messages: [{ role: 'user', content: PROMPT }] });
+  assertStory(server, text);
+  const { tokens } = await (await historian.session('audit')).compile({ dryRun: true });
+  assert.ok(Math.abs(tokens / server.requests.at(-1).tokens - 1) < 0.01, 'the usage was reported');
+});
+
+await test('streamText does too, and reports its usage', async (context) => {
+  const { server, historian, wrapped } = await setUp(context, { script: reading() });
+  const session = await historian.session('audit');
+  const stream = streamText({
+    model: wrapped({ session: 'audit' }),
+    tools: { ...tools, ...historianTools(session) },
+    stopWhen: stepCountIs(200),
+    prompt: PROMPT,
+  });
+  assertStory(server, await stream.text);
+  assert.ok(Math.abs((await session.compile({ dryRun: true })).tokens / server.requests.at(-1).tokens - 1) < 0.01);
+});
+
+await test('an overflow is retried once, smaller, and its limit is kept', async (context) => {
+  const { server, wrapped } = await setUp(context, { script: () => ({ text: 'Fine.' }), window: 8_000 });
+  const messages = Array.from({ length: 21 }, (_, at) => ({
+    role: at % 2 ? 'assistant' : 'user',
+    content: reportOf(at + 1),
+  }));
+  const model = wrapped({ session: 'long', auto: false });
+  for (let call = 0; call < 2; call++) assert.equal((await generateText({ model, messages })).text, 'Fine.');
+  assert.deepEqual(
+    server.rejections.map(({ code }) => code),
+    ['context_length_exceeded'],
+  );
+});
+
+await test('a call that names no session says so', async (context) => {
+  const { wrapped } = await setUp(context, { script: () => ({ text: 'Fine.' }) });
+  await assert.rejects(generateText({ model: wrapped(), prompt: 'Hello' }), { code: 'invalid-input' });
+});
+
+for (const [version, folder] of [
+  [6, 'node_modules'],
+  [7, 'test/hosts/node_modules'],
+]) {
+  await test(`the types fit AI SDK ${version}`, () => {
+    const scratch = fileURLToPath(new URL(`${folder}/.cache/historian-types/`, ROOT));
+    mkdirSync(scratch, { recursive: true });
+    const typed = SNIPPET.replace(
+      'historian-engine/ai-sdk',
+      fileURLToPath(new URL('dist/src/hosts/ai-sdk/index.js', ROOT)),
+    )
+      .replace('...tools, ', '')
+      .replace('messages }) {', 'messages }: any) {');
+    writeFileSync(join(scratch, 'snippet.mts'), typed);
+    const flags = [
+      '--ignoreConfig',
+      '--noEmit',
+      '--strict',
+      '--skipLibCheck',
+      '--module',
+      'nodenext',
+      join(scratch, 'snippet.mts'),
+    ];
+    assert.equal(execFileSync(fileURLToPath(new URL('node_modules/.bin/tsc', ROOT)), flags, { encoding: 'utf8' }), '');
+  });
+}

@@ -20,8 +20,8 @@ export class Arrival {
   weight: Weight | undefined;
   #message: Message | undefined;
 
-  constructor(value: unknown, field: string) {
-    checkMessage(value, field);
+  constructor(value: unknown, field: string, isChecked = false) {
+    if (!isChecked) checkMessage(value, field);
     // A message that was read back may be given again. Its old seq is not part of it.
     const { seq: _, ...message } = value as StoredMessage;
     this.field = field;
@@ -47,12 +47,12 @@ export function arrivalsOf(messages: unknown, field = 'messages'): Arrival[] {
   const list = check(ARGUMENTS.list, messages, field);
   if (list.length > LIMITS.batchMessages) throw tooLarge(field, LIMITS.batchMessages, 'messages');
   let characters = 0;
-  return Array.from(list, (message, at) => {
-    const arrival = new Arrival(message, `${field}[${at}]`);
-    characters += arrival.json.length;
+  // All are checked before any is copied, so a refusal costs little.
+  for (let at = 0; at < list.length; at++) {
+    characters += checkMessage(list[at], `${field}[${at}]`);
     if (characters > LIMITS.batchCharacters) throw tooLarge(field, LIMITS.batchCharacters, 'characters');
-    return arrival;
-  });
+  }
+  return list.map((message, at) => new Arrival(message, `${field}[${at}]`, true));
 }
 
 /** Counts each message once. Those that carry the host's count need no tokenizer. */

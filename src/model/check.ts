@@ -31,8 +31,8 @@ export function check<Output>(schema: ZodType<Output>, value: unknown, field: st
   throw invalid(fieldAt(field, path), issue.message);
 }
 
-/** Refuses what JSON would change or lose, and stops at the limits. An undefined property counts as absent. */
-export function checkJson(value: unknown, field: string): void {
+/** Refuses what JSON would change or lose, and returns about its size. An undefined property counts as absent. */
+export function checkJson(value: unknown, field: string): number {
   const path: PropertyKey[] = [];
   let characters = 0;
   const visit = (node: unknown): void => {
@@ -58,4 +58,5 @@ export function checkJson(value: unknown, field: string): void {
     }
   };
   visit(value);
+  return characters;
 }

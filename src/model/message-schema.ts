@@ -37,8 +37,9 @@ const message = z.object({
   time: z.number().optional(),
 });
 
-export function checkMessage(value: unknown, field: string): asserts value is Message {
-  checkJson(value, field);
+/** Returns about its size, in characters. */
+export function checkMessage(value: unknown, field: string): number {
+  const characters = checkJson(value, field);
   check(message, value, field);
   const { role, content: given, id } = value as Message;
   checkId(id, `${field}.id`);
@@ -47,4 +48,5 @@ export function checkMessage(value: unknown, field: string): asserts value is Me
       throw invalid(`${field}.content[${at}]`, `a ${role} message cannot hold a ${type}`);
     }
   }
+  return characters;
 }

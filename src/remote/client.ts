@@ -1,0 +1,5 @@
+export { describeEvent } from '../model/describe-event.js';
+export { HistorianError, OverBudgetError } from '../model/errors.js';
+export { connectHistorian, type RemoteHistorian } from './connect.js';
+export type { LinkOptions } from './link.js';
+export type { Port } from './port.js';

@@ -137,7 +137,7 @@ describe('a server', () => {
       [null, 'sessions', 'no list'],
     ])
       expect(await raw({ name: 'invoke', values })).toMatchObject(refusal);
-    expect(await raw.toString({ name: 'close', values: [] })).toMatchObject(refusal);
+    expect(await raw.constructor.constructor({ name: 'close', values: [] })).toMatchObject(refusal);
 
     clientPort.postMessage({ historian: { id: 'bare', type: 'APPLY', argumentList: 3 } });
     expect((await once(clientPort, 'message'))[0].historian.value).toHaveProperty('error');

@@ -40,6 +40,16 @@ describe('an engine in its own worker', () => {
     expect(await reopened.messages()).toHaveLength(41);
   });
 
+  it('drains with the host’s summarizer while it closes, and stays open after a bad option', async () => {
+    const { historian, session, path } = await started({ summarizer: scripted() }, { contextLimit: 8_000 });
+    await expect(historian.close({ drainMs: -1 })).rejects.toMatchObject({ field: 'options.drainMs' });
+    await session.append(turns(20));
+    void session.configure({ auto: true });
+    await historian.close({ drainMs: 60_000 });
+    const reopened = await (await engine({ path, background: false })).historian.session('chat');
+    expect((await reopened.summaries())[0].text).toMatch(/^Summary of 1/);
+  });
+
   it('calls the host’s summarizers, fallbacks included', async () => {
     const down = scripted({ answer: () => Promise.reject(new Error('down')) });
     const well = scripted({ answer: (request) => ({ ...briefSummary(request), toResponse() {} }) });

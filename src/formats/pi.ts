@@ -16,7 +16,17 @@ import { unknownRole, type Reader } from './transcript.js';
 
 const FORMAT = 'pi';
 
-const NATIVE_KEYS = ['api', 'provider', 'model', 'stopReason', 'errorMessage', 'toolName', 'customType', 'display'];
+const NATIVE_KEYS = [
+  'api',
+  'provider',
+  'model',
+  'providerThinkingLevel',
+  'stopReason',
+  'errorMessage',
+  'toolName',
+  'customType',
+  'display',
+];
 
 export const piReader: Reader = {
   claims: (value) =>
@@ -87,14 +97,20 @@ function messageOf(wire: Fields): Message | undefined {
   }
 }
 
-function describeCommand({ command, output, exitCode, cancelled }: Fields): string {
+function describeCommand({ command, output, exitCode, cancelled, fullOutputPath }: Fields): string {
+  const rest = stringOf(fullOutputPath) && `[the whole output is in ${asText(fullOutputPath)}]`;
   const failure = exitCode ? `[exit code ${asText(exitCode)}]` : '';
-  const lines = [`The user ran: ${asText(command)}`, asText(output), cancelled === true ? '[cancelled]' : failure];
+  const lines = [
+    `The user ran: ${asText(command)}`,
+    asText(output),
+    rest,
+    cancelled === true ? '[cancelled]' : failure,
+  ];
   return lines.filter(stringOf).join('\n');
 }
 
 function fromPart(part: Fields): Block {
-  const native = pick(part, ['textSignature', 'thoughtSignature', 'redacted']);
+  const native = pick(part, ['textSignature', 'thoughtSignature', 'redacted', 'namespace']);
   switch (part.type) {
     case 'text':
       return withNative(textBlock(part.text), FORMAT, native);

@@ -1,0 +1,51 @@
+import { agentTools } from '../agent-tools.js';
+import { USER_COMMANDS } from '../user-commands.js';
+import { Conversation } from './conversation.js';
+import type { PiApi, PiContext } from './pi-types.js';
+import { toPiContent } from './to-pi.js';
+
+export type { PiSettings } from './pi-types.js';
+
+/** Pi's `ExtensionAPI`, by name alone: its overloads fit no narrower type that is not Pi's own. */
+export type PiExtensionApi = Record<keyof PiApi, (...input: never[]) => unknown>;
+
+/** The Pi extension. Pi calls it anew for each session that it starts, resumes or forks. */
+export default function historian(api: PiExtensionApi): void {
+  const pi = api as PiApi;
+  let conversation: Conversation | undefined;
+  const join = (context: PiContext): Conversation => (conversation ??= new Conversation(pi, context));
+
+  pi.on('context', async (event, context) => {
+    const messages = await join(context).request(event.messages);
+    return messages && { messages };
+  });
+  pi.on('message_end', async ({ message }) => {
+    if (message.role === 'assistant') await conversation?.answered(message);
+  });
+  pi.on('session_before_compact', (event, context) => join(context).compact(event));
+  pi.on('session_shutdown', async () => {
+    await conversation?.close();
+    conversation = undefined;
+  });
+
+  for (const tool of agentTools(() => conversation!.session())) {
+    pi.registerTool({
+      name: tool.name,
+      label: tool.name,
+      description: tool.description,
+      parameters: tool.inputSchema,
+      async execute(_id, input, _signal, _onUpdate, context) {
+        join(context);
+        const { content, isError } = await tool.execute(input);
+        return { content: toPiContent(content), isError, details: {} };
+      },
+    });
+  }
+
+  for (const command of USER_COMMANDS) {
+    pi.registerCommand(`historian-${command.name}`, {
+      description: command.description,
+      handler: (argument, context) => join(context).run(command, argument),
+    });
+  }
+}

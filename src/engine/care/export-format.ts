@@ -1,0 +1,44 @@
+import { createHash } from 'node:crypto';
+import { stringify } from 'safe-stable-stringify';
+import { z } from 'zod';
+import { SUMMARY } from './records.js';
+
+export const EXPORT_FORMAT = 'historian-session';
+export const EXPORT_VERSION = 1;
+
+/** Each seq takes a row in memory, even a hole, which takes no line in the file. */
+const MOST_SEQS = 2 ** 24;
+
+export const OPENING = z.object({
+  format: z.literal(EXPORT_FORMAT),
+  version: z.int().min(1),
+  engine: z.string(),
+  id: z.string(),
+  lastSeq: z.int().min(0).max(MOST_SEQS),
+});
+
+export const RECORD = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('state'), field: z.string(), value: z.unknown() }),
+  z.object({
+    type: z.literal('message'),
+    seq: z.int().min(1),
+    transition: z.boolean().optional(),
+    reusedCallId: z.boolean().optional(),
+    message: z.unknown(),
+  }),
+  z.object({ type: z.literal('summary'), summary: SUMMARY.omit({ revision: true }), text: z.string() }),
+  z.object({ type: z.literal('end'), sha256: z.string() }),
+]);
+
+/** Covers values and not bytes, so a file stays valid with other line ends, spacing or order of keys. */
+export class Checksum {
+  readonly #hash = createHash('sha256');
+
+  add(record: unknown): void {
+    this.#hash.update(`${stringify(record)}\n`);
+  }
+
+  finish(): string {
+    return this.#hash.digest('hex');
+  }
+}

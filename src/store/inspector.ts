@@ -1,0 +1,113 @@
+import type { Database } from 'lmdb';
+import { keyOf } from '../model/digest.js';
+import { type Databases, entriesOf, FORMAT_VERSION, openDatabases, type SessionKey, written } from './databases.js';
+import { SessionStore } from './session-store.js';
+
+/** The databases whose keys do not start with a session's. */
+const SHARED: readonly string[] = ['root', 'meta', 'sessionKeys'] satisfies (keyof Databases)[];
+
+/** One session's records as text, none of it trusted. It is undefined where it cannot even be unpacked. */
+export interface RawSession {
+  store: SessionStore;
+  revision: number;
+  header: string | undefined;
+  state: Map<string, string | undefined>;
+  summaries: Map<string, string | undefined>;
+  summaryTexts: Map<string, string | undefined>;
+  journal: Map<number, string | undefined>;
+}
+
+/** A store as the doctor sees it. Reads between two awaits see one snapshot. */
+export class Inspector {
+  readonly format = FORMAT_VERSION;
+  readonly #db: Databases;
+
+  constructor(path: string) {
+    this.#db = openDatabases(path, { create: false });
+  }
+
+  /** Every session that has an entry anywhere. */
+  keys(): SessionKey[] {
+    this.#db.root.resetReadTxn();
+    const keys = new Set(this.#db.sessionKeys.getRange().map(({ value }) => Number(value)));
+    for (const [name, db] of Object.entries(this.#db) as [string, Database<unknown>][]) {
+      if (SHARED.includes(name)) continue;
+      for (let next = 0; ;) {
+        const [found] = db.getKeys({ start: next, limit: 1 });
+        const key = Array.isArray(found) ? found[0] : found;
+        if (typeof key !== 'number') break;
+        keys.add(key);
+        next = key + 1;
+      }
+    }
+    return [...keys].filter(Number.isSafeInteger).sort((a, b) => a - b);
+  }
+
+  /** Moves on to the newest commit. Gives nothing for a session that has no header. */
+  session(key: SessionKey): RawSession | undefined {
+    const { headers, state, summaries, summaryTexts, journal } = this.#db;
+    const store = new SessionStore(this.#db, key);
+    const revision = store.latestRevision();
+    if (revision === undefined) return undefined;
+    return {
+      store,
+      revision,
+      header: headers.get(key),
+      state: recordsOf(state, key),
+      summaries: recordsOf(summaries, key),
+      summaryTexts: recordsOf(summaryTexts, key),
+      journal: recordsOf(journal, key),
+    };
+  }
+
+  keyOfId(id: string): SessionKey | undefined {
+    const key = this.#db.sessionKeys.get(keyOf('session', id));
+    return key === undefined ? undefined : Number(key);
+  }
+
+  /** A key that is not counted would be given to a second session. */
+  isCounted(key: SessionKey): boolean {
+    return Number(this.#db.meta.get('lastSessionKey')) >= key;
+  }
+
+  /** Enters a session in the table of sessions, unless another one has its id by now. */
+  enrol(key: SessionKey, id: string): Promise<void> {
+    const { meta, sessionKeys, headers } = this.#db;
+    return this.#write(() => {
+      if (!headers.doesExist(key)) return;
+      if (!this.isCounted(key)) meta.putSync('lastSessionKey', String(key));
+      const holder = this.keyOfId(id);
+      if (holder === undefined || !headers.doesExist(holder)) sessionKeys.putSync(keyOf('session', id), String(key));
+    });
+  }
+
+  dropEvents(key: SessionKey, batches: readonly number[]): Promise<void> {
+    return this.#write(() => {
+      for (const n of batches) this.#db.journal.removeSync([key, n]);
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#db.root.close();
+  }
+
+  async #write(writes: () => void): Promise<void> {
+    await written(this.#db.root.childTransaction(writes));
+    await written(this.#db.root.flushed);
+  }
+}
+
+function recordsOf<Name extends string | number>(
+  db: Database<string, [SessionKey, Name]>,
+  session: SessionKey,
+): Map<Name, string | undefined> {
+  const records = new Map<Name, string | undefined>();
+  for (const key of db.getKeys(entriesOf(session))) {
+    try {
+      records.set(key[1], db.get(key));
+    } catch {
+      records.set(key[1], undefined);
+    }
+  }
+  return records;
+}

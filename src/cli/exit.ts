@@ -2,13 +2,14 @@ import { CommanderError } from 'commander';
 import type { ErrorCode } from '../index.js';
 import { log } from './output.js';
 
-const EXIT = { failed: 1, usage: 2, input: 3, overBudget: 4 } as const;
+export const EXIT = { failed: 1, usage: 2, input: 3, overBudget: 4, unsound: 5, workLeft: 6, inUse: 7 } as const;
 
 const EXIT_BY_ERROR = new Map<unknown, number>([
   ['unreadable-file', EXIT.input],
   ['empty-transcript', EXIT.input],
   ['unknown-format', EXIT.input],
   ['over-budget', EXIT.overBudget],
+  ['store-in-use', EXIT.inUse],
 ] satisfies [ErrorCode, number][]);
 
 /** Reports an error in one line. It lets the process end by itself, so that piped output is not cut short. */

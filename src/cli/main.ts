@@ -1,16 +1,39 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addBackup } from './commands/backup.js';
 import { addDemo } from './commands/demo.js';
+import { addDoctor } from './commands/doctor.js';
 import { addExpand } from './commands/expand.js';
+import { addExport } from './commands/export.js';
+import { addImport } from './commands/import.js';
+import { addRecompact } from './commands/recompact.js';
 import { addReplay } from './commands/replay.js';
 import { addSearch } from './commands/search.js';
+import { addSessions } from './commands/sessions.js';
+import { addStatus } from './commands/status.js';
+import { addVacuum } from './commands/vacuum.js';
+import { addWrapup } from './commands/wrapup.js';
 import { fail, watchOutput } from './exit.js';
 import { exampleHelp } from './options.js';
 import { log } from './output.js';
 
 // Every command is loaded for `--help`, so each imports the engine, and all else that is slow, inside its action.
-const COMMANDS = [addDemo, addReplay, addSearch, addExpand];
+const COMMANDS = [
+  addDemo,
+  addReplay,
+  addSearch,
+  addExpand,
+  addSessions,
+  addStatus,
+  addImport,
+  addExport,
+  addWrapup,
+  addRecompact,
+  addDoctor,
+  addBackup,
+  addVacuum,
+];
 
 const { version, description } = createRequire(import.meta.url)('historian-engine/package.json') as {
   version: string;

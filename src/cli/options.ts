@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import type { Range } from '../index.js';
 
 export function jsonOption(): Option {
   return new Option('--json', 'print the result as one JSON object');
@@ -15,6 +16,15 @@ export function positiveInteger(text: string): number {
   const value = Number(text);
   if (/^\d+$/.test(text) && value > 0 && Number.isSafeInteger(value)) return value;
   throw new InvalidArgumentError('Give a whole number above zero, in digits alone.');
+}
+
+/** Reads a seq, FIRST-LAST or FIRST..LAST. */
+export function rangeOf(text: string, hint: string): Range {
+  const [, from, to = from] = /^(\d+)(?:(?:-|\.\.)(\d+))?$/.exec(text) ?? [];
+  if (!from || !to) throw new InvalidArgumentError(hint);
+  const [first, last] = [positiveInteger(from), positiveInteger(to)];
+  if (last < first) throw new InvalidArgumentError('Give the lower seq first.');
+  return { first, last };
 }
 
 export function exampleHelp(...examples: string[]): string {

@@ -2,7 +2,7 @@
 const CONTROL = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
 /** The escape is JSON's own, so a line of JSON keeps its value. */
-function neutralize(line: string): string {
+export function neutralize(line: string): string {
   return line.replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 

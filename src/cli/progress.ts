@@ -2,8 +2,8 @@ import { SingleBar } from 'cli-progress';
 
 /** Shows a bar on stderr while `work` runs, if that is a terminal, and erases it afterwards. */
 export async function withProgress<T>(
-  { total, unit, hidden }: { total: number; unit: string; hidden?: boolean },
-  work: (advanceTo: (done: number) => void) => Promise<T>,
+  { total = 0, unit, hidden }: { total?: number; unit: string; hidden?: boolean },
+  work: (advanceTo: (done: number, total?: number) => void) => Promise<T>,
 ): Promise<T> {
   if (hidden || !process.stderr.isTTY || process.env['TERM'] === 'dumb') return work(() => {});
   const bar = new SingleBar({
@@ -15,7 +15,10 @@ export async function withProgress<T>(
   });
   bar.start(total, 0);
   try {
-    return await work((done) => bar.update(done));
+    return await work((done, known) => {
+      if (known !== undefined) bar.setTotal(known);
+      bar.update(done);
+    });
   } finally {
     bar.stop();
   }

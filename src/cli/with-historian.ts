@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Historian, Summarizer } from '../index.js';
+import type { Historian, HistorianOptions, Session, Summarizer } from '../index.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -12,8 +12,25 @@ export async function withHistorian<T>(
   summarizer?: Summarizer,
 ): Promise<T> {
   if (path === undefined) return withTemporaryFolder((folder) => withHistorian(folder, work, summarizer));
+  return withEngine({ path, summarizer }, work);
+}
+
+/** Runs `work` on a session that exists, in an engine that summarizes nothing but a wrapup. */
+export function withStoredSession<T>(
+  path: string,
+  id: string,
+  work: (session: Session, historian: Historian) => Promise<T>,
+  summarizer?: Summarizer,
+): Promise<T> {
+  return withEngine({ path, summarizer, create: false, background: false }, async (historian) =>
+    work(await historian.session(id, { create: false }), historian),
+  );
+}
+
+/** It never resumes: the pending work of other sessions is for their host's summarizer. */
+export async function withEngine<T>(options: HistorianOptions, work: (historian: Historian) => Promise<T>): Promise<T> {
   const { openHistorian } = await import('../index.js');
-  const historian = await openHistorian({ path, summarizer });
+  const historian = await openHistorian({ ...options, resume: false });
   try {
     return await work(historian);
   } finally {

@@ -1,12 +1,12 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { Block } from '../../index.js';
 import { blocksOf } from '../../model/message.js';
 import type { ExpandTarget, Expansion } from '../../model/recall.js';
 import { attachedText } from '../../model/weigh.js';
-import { exampleHelp, jsonOption, positiveInteger, storeOption } from '../options.js';
+import { exampleHelp, jsonOption, positiveInteger, rangeOf, storeOption } from '../options.js';
 import { printResult } from '../output.js';
 import { indent } from '../text.js';
-import { withStoredSession } from './search.js';
+import { withStoredSession } from '../with-historian.js';
 
 interface Flags {
   store: string;
@@ -33,12 +33,7 @@ export function addExpand(program: Command): void {
 }
 
 function targetOf(text: string): ExpandTarget {
-  if (/^L\d+:\d+-\d+$/.test(text)) return text;
-  const [, from, to = from] = /^(\d+)(?:(?:-|\.\.)(\d+))?$/.exec(text) ?? [];
-  if (!from || !to) throw new InvalidArgumentError("Give a seq, a range such as 40-60, or a summary's id.");
-  const [first, last] = [positiveInteger(from), positiveInteger(to)];
-  if (last < first) throw new InvalidArgumentError('Give the lower seq first.');
-  return { first, last };
+  return /^L\d+:\d+-\d+$/.test(text) ? text : rangeOf(text, "Give a seq, a range such as 40-60, or a summary's id.");
 }
 
 async function runExpand(id: string, target: ExpandTarget, flags: Flags): Promise<void> {

@@ -1,13 +1,9 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Command } from 'commander';
-import type { Session } from '../../index.js';
 import type { SearchHit } from '../../model/recall.js';
 import { exampleHelp, jsonOption, positiveInteger, storeOption } from '../options.js';
 import { printResult } from '../output.js';
 import { table } from '../text.js';
-
-const STORE_FILE = 'data.mdb';
+import { withStoredSession } from '../with-historian.js';
 
 interface Flags {
   store: string;
@@ -43,20 +39,4 @@ async function runSearch(id: string, words: string[], flags: Flags): Promise<voi
 function describeHits({ hits }: { hits: SearchHit[] }): string[] {
   if (hits.length === 0) return ['Nothing matches.'];
   return table(hits.map(({ seq, summary, snippet }) => [summary ?? String(seq), snippet]));
-}
-
-/** Runs `work` on a session that exists, in an engine that summarizes nothing. */
-export async function withStoredSession<T>(
-  path: string,
-  id: string,
-  work: (session: Session) => Promise<T>,
-): Promise<T> {
-  if (!existsSync(join(path, STORE_FILE))) throw new Error(`there is no store at ${path}`);
-  const { openHistorian } = await import('../../index.js');
-  const historian = await openHistorian({ path, background: false });
-  try {
-    return await work(await historian.session(id, { create: false }));
-  } finally {
-    await historian.close();
-  }
 }

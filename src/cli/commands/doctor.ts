@@ -1,0 +1,60 @@
+import type { Command } from 'commander';
+import type { SessionReport, StoreReport } from '../../engine/care/index.js';
+import { EXIT } from '../exit.js';
+import { writeNewFile } from '../new-file.js';
+import { exampleHelp, jsonOption, storeOption } from '../options.js';
+import { printResult } from '../output.js';
+import { counted, indent } from '../text.js';
+
+interface Flags {
+  store: string;
+  repair?: boolean;
+  bundle?: string;
+  json?: boolean;
+}
+
+export function addDoctor(program: Command): void {
+  program
+    .command('doctor')
+    .description('check a store, and name the cause and remedy of each fault')
+    .addOption(storeOption('the store to check, which may be in use').makeOptionMandatory())
+    .option('--repair', 'rebuild what is derived; messages are never changed')
+    .option('--bundle <file>', 'write a new file for a bug report, with no message text or ids')
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      exampleHelp('doctor --store ./history', 'doctor --store ./history --repair --bundle report.json'),
+    )
+    .action(runDoctor);
+}
+
+async function runDoctor(flags: Flags): Promise<void> {
+  const { checkStore } = await import('../../engine/care/index.js');
+  const { withProgress } = await import('../progress.js');
+  const { bundle, ...report } = await withProgress({ unit: 'sessions' }, (onProgress) =>
+    checkStore(flags.store, { repair: flags.repair, bundle: flags.bundle !== undefined, onProgress }),
+  );
+  printResult(report, flags, describeReport);
+  if (!report.sound) process.exitCode = EXIT.unsound;
+  if (flags.bundle !== undefined) await writeNewFile(flags.bundle, [`${JSON.stringify(bundle, null, 2)}\n`]);
+}
+
+function describeReport({ sound, sessions }: StoreReport): string[] {
+  const faulty = sessions.filter(({ findings }) => findings.length > 0).length;
+  const all = counted(sessions.length, 'session');
+  return [
+    ...sessions.flatMap(describeSession),
+    sound ? `The store is sound: ${all}.` : `Faults in ${faulty} of ${all}.`,
+  ];
+}
+
+function describeSession({ key, id, engine, messages, summaries, findings, repaired }: SessionReport): string[] {
+  const contents = `${counted(messages, 'message')}, ${counted(summaries, 'summary', 'summaries')}`;
+  return [
+    id === null ? `Session number ${key}` : `${JSON.stringify(id)}: ${contents}, last written by version ${engine}`,
+    ...indent([
+      ...repaired.map(({ kind, cause }) => `repaired ${kind}: ${cause}`),
+      ...findings.flatMap(({ kind, cause, remedy }) => [`${kind}: ${cause}`, `  remedy: ${remedy}`]),
+    ]),
+  ];
+}

@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { writeNewFile } from '../new-file.js';
+import { exampleHelp, storeOption } from '../options.js';
+import { neutralize } from '../output.js';
+
+export function addExport(program: Command): void {
+  program
+    .command('export')
+    .description('write a whole session as JSON Lines, for import')
+    .argument('<session>', "the session's id")
+    .addOption(storeOption('the store that holds the session').makeOptionMandatory())
+    .option('--output <file>', 'write to this new, private file (default: stdout)')
+    .addHelpText(
+      'after',
+      exampleHelp(
+        'export chat-1 --store ./history --output chat-1.jsonl',
+        'export chat-1 --store ./history | gzip > chat-1.jsonl.gz',
+      ),
+    )
+    .action(runExport);
+}
+
+async function runExport(id: string, { store, output }: { store: string; output?: string }): Promise<void> {
+  const { exportSession } = await import('../../engine/care/index.js');
+  const { withProgress } = await import('../progress.js');
+  await withProgress({ unit: 'messages', hidden: output === undefined && process.stdout.isTTY }, (onProgress) => {
+    const lines = exportSession(store, id, { onProgress });
+    return output === undefined ? print(lines) : writeNewFile(output, lines);
+  });
+}
+
+async function print(lines: AsyncIterable<string>): Promise<void> {
+  // Errors of stdout itself are reported where it is watched.
+  let hasFailed = false;
+  process.stdout.once('error', () => (hasFailed = true));
+  for await (const line of lines) {
+    if (hasFailed) return;
+    await new Promise((resolve) => process.stdout.write(`${neutralize(line.slice(0, -1))}\n`, resolve));
+  }
+}

@@ -1,0 +1,97 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { basename, extname } from 'node:path';
+import type { Command } from 'commander';
+import type { ImportResult } from '../../engine/care/index.js';
+import { exampleHelp, jsonOption, positiveInteger, storeOption } from '../options.js';
+import { printResult, warn } from '../output.js';
+import { counted } from '../text.js';
+import { withEngine } from '../with-historian.js';
+
+/** More than the first line of any export. */
+const OPENING_BYTES = 64 * 1024;
+
+interface Flags {
+  store: string;
+  session?: string;
+  contextLimit?: number;
+  json?: boolean;
+}
+
+type Imported = ImportResult & { format: string; problems: { line?: number; message: string }[] };
+
+export function addImport(program: Command): void {
+  program
+    .command('import')
+    .description('make a session from a transcript or an export')
+    .argument('<file>', 'an export, or a transcript in any format that replay reads')
+    .addOption(storeOption('the store to put it in, which is made if missing').makeOptionMandatory())
+    .option('--session <id>', "the new session's id (default: an export's own, or the file's name)")
+    .option('--context-limit <tokens>', "the model's input window, for a transcript", positiveInteger)
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      exampleHelp('import session.jsonl --store ./history', 'import chat-1.jsonl --store ./history --session chat-2'),
+    )
+    .action(runImport);
+}
+
+async function runImport(file: string, flags: Flags, command: Command): Promise<void> {
+  const isExport = await holdsExport(file);
+  if (isExport && flags.contextLimit !== undefined) {
+    command.error('error: --context-limit is for a transcript; an export brings its own options');
+  }
+  const { id, ...imported } = await (isExport ? importExport : importTranscript)(file, flags);
+  printResult({ session: id, ...imported }, flags, ({ messages, summaries }) => [
+    `Imported ${counted(messages, 'message')} and ${counted(summaries, 'summary', 'summaries')} as session ${id}.`,
+  ]);
+}
+
+/** What cannot be looked into is left to the transcript reader, which says why. A pipe can be read only once. */
+async function holdsExport(path: string): Promise<boolean> {
+  const { opensExport } = await import('../../engine/care/import-session.js');
+  if (!(await stat(path).catch(() => undefined))?.isFile()) return false;
+  const chunks = await createReadStream(path, { end: OPENING_BYTES })
+    .toArray()
+    .catch(() => []);
+  return opensExport(
+    Buffer.concat(chunks as Buffer[])
+      .toString()
+      .trimStart()
+      .split('\n')[0]!,
+  );
+}
+
+async function importExport(file: string, { store, session: id }: Flags): Promise<Imported> {
+  const { importSession } = await import('../../engine/care/index.js');
+  const { EXPORT_FORMAT } = await import('../../engine/care/export-format.js');
+  const { withProgress } = await import('../progress.js');
+  const result = await withProgress({ unit: 'messages' }, (onProgress) =>
+    importSession(store, createReadStream(file), { id, onProgress }),
+  );
+  return { ...result, format: EXPORT_FORMAT, problems: [] };
+}
+
+async function importTranscript(file: string, flags: Flags): Promise<Imported> {
+  const { store: path, session: id = basename(file, extname(file)), contextLimit } = flags;
+  const { HistorianError, readTranscript } = await import('../../index.js');
+  const { sessionExists } = await import('../../engine/care/import-session.js');
+  const { withProgress } = await import('../progress.js');
+  const { format, messages, problems } = await readTranscript(file);
+  for (const { line, message } of problems) warn(`${file}${line === undefined ? '' : `:${line}`}: ${message}`);
+  return withEngine({ path, background: false }, async (historian) => {
+    const existing = await historian.session(id, { create: false }).catch((error: unknown) => {
+      if (!(error instanceof HistorianError) || error.code !== 'session-not-found') throw error;
+    });
+    if (existing) throw sessionExists(id);
+    const session = await historian.session(id, { contextLimit });
+    try {
+      // One append, so that a kill leaves no part of the transcript.
+      await withProgress({ total: messages.length, unit: 'messages' }, () => session.append(messages));
+    } catch (error) {
+      await historian.deleteSession(id);
+      throw error;
+    }
+    return { id, messages: (await session.status()).messages, summaries: 0, format, problems };
+  });
+}

@@ -1,0 +1,61 @@
+import type { Command } from 'commander';
+import type { QueuedWork, SessionStatus } from '../../index.js';
+import { describeEvent } from '../../model/describe-event.js';
+import { spell } from '../../engine/care/findings.js';
+import { standingStall } from '../../engine/care/standing-stall.js';
+import { describeWork } from '../drain.js';
+import { exampleHelp, jsonOption, storeOption } from '../options.js';
+import { printResult } from '../output.js';
+import { counted, figure, moment, percent, table } from '../text.js';
+import { withStoredSession } from '../with-historian.js';
+
+type Status = SessionStatus & { summaries: number; queuedWork: QueuedWork };
+
+export function addStatus(program: Command): void {
+  program
+    .command('status')
+    .description("show a stored session's usage, queued work and last progress")
+    .argument('<session>', "the session's id")
+    .addOption(storeOption('the store that holds the session').makeOptionMandatory())
+    .addOption(jsonOption())
+    .addHelpText('after', exampleHelp('status chat-1 --store ./history'))
+    .action(runStatus);
+}
+
+async function runStatus(id: string, flags: { store: string; json?: boolean }): Promise<void> {
+  const status = await withStoredSession(flags.store, id, async (session): Promise<Status> => {
+    // This engine runs no cycle, so only the journal knows how the host's is doing.
+    const events = await session.events();
+    return {
+      ...(await session.status()),
+      state: events.findLast((event) => event.type === 'transition')?.to ?? 'idle',
+      stall: standingStall(events)?.cause ?? null,
+      summaries: (await session.summaries()).length,
+      queuedWork: await session.queuedWork(),
+    };
+  });
+  printResult(status, flags, describeStatus);
+}
+
+function describeStatus(status: Status): string[] {
+  const { tokens, options, stall, lastProgress, lastNoop, summarizer } = status;
+  const limit = options.contextLimit;
+  return table([
+    ['Session', status.id],
+    ['State', stall ? describeEvent({ type: 'stalled', cause: stall }) : status.state],
+    ['Messages', `${figure(status.messages)}, up to seq ${status.lastSeq}`],
+    ['Next request', `${figure(tokens)} of ${figure(limit)} tokens (${percent(tokens, limit)})`],
+    ['After a swap', percent(status.projected, 100)],
+    ['Summaries', figure(status.summaries)],
+    ['Queued work', describeWork(status.queuedWork)],
+    ['Topics', figure(status.topics.length)],
+    ['Pins', status.pins.map(spell).join(', ') || 'none'],
+    ['Holds', status.holds.join(', ') || 'none'],
+    ['Last progress', lastProgress ? `${lastProgress.summary}, at ${moment(lastProgress.time)}` : 'none'],
+    ['Last no-op', lastNoop ? describeEvent(lastNoop).replace('no-op: ', '') : 'none'],
+    [
+      'Summarizer',
+      `${counted(summarizer.calls, 'call')}, ${figure(summarizer.inputTokens)} tokens in, ${figure(summarizer.outputTokens)} out`,
+    ],
+  ]);
+}

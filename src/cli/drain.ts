@@ -1,0 +1,51 @@
+import type { Historian, QueuedWork, Session, WrapupResult } from '../index.js';
+import { EXIT } from './exit.js';
+import type { ModelFlags } from './model-flags.js';
+import { describeModel, failureCounter, type ModelRecord } from './model-record.js';
+import { printResult } from './output.js';
+import { counted, figure } from './text.js';
+
+export interface Drained extends WrapupResult {
+  session: string;
+  model: ModelRecord | undefined;
+}
+
+/** Runs a wrapup with a progress bar, and counts what this run alone spent. */
+export async function drain(
+  historian: Historian,
+  session: Session,
+  { model: name, keep }: ModelFlags & { keep?: number },
+): Promise<Drained> {
+  const { withProgress } = await import('./progress.js');
+  const failures: ModelRecord['failures'] = {};
+  historian.on(failureCounter(failures));
+  const { summarizer: before } = await session.status();
+  const result = await withProgress({ unit: 'summaries' }, (advanceTo) => {
+    historian.on((event) => {
+      if (event.type === 'progress') advanceTo(event.done, event.done + event.remaining);
+    });
+    return session.wrapup({ keep });
+  });
+  const { summarizer: after } = await session.status();
+  const spent = {
+    calls: after.calls - before.calls,
+    inputTokens: after.inputTokens - before.inputTokens,
+    outputTokens: after.outputTokens - before.outputTokens,
+  };
+  return { session: session.id, ...result, model: name === undefined ? undefined : { name, ...spent, failures } };
+}
+
+export async function reportDrained(drained: Drained, flags: { json?: boolean }): Promise<void> {
+  const { describeEvent } = await import('../index.js');
+  printResult(drained, flags, ({ published, remaining, stall, model }) => [
+    `Wrote ${counted(published, 'summary', 'summaries')}. Work left: ${describeWork(remaining)}.`,
+    ...(stall ? [describeEvent({ type: 'stalled', cause: stall })] : []),
+    ...(model ? [describeModel(model)] : []),
+  ]);
+  if (!drained.complete) process.exitCode = EXIT.workLeft;
+}
+
+export function describeWork({ total: _, ...classes }: QueuedWork): string {
+  const parts = Object.entries(classes).flatMap(([name, jobs]) => (jobs > 0 ? [`${figure(jobs)} ${name}`] : []));
+  return parts.join(', ') || 'none';
+}

@@ -45,7 +45,8 @@ export async function reportDrained(drained: Drained, flags: { json?: boolean })
   if (!drained.complete) process.exitCode = EXIT.workLeft;
 }
 
-export function describeWork({ total: _, ...classes }: QueuedWork): string {
+export function describeWork(work: QueuedWork): string {
+  const { total: _, ...classes } = work;
   const parts = Object.entries(classes).flatMap(([name, jobs]) => (jobs > 0 ? [`${figure(jobs)} ${name}`] : []));
   return parts.join(', ') || 'none';
 }

@@ -76,7 +76,7 @@ export async function checkStore(path: string, options: CheckOptions = {}): Prom
     const summary = { sound: sessions.every(({ findings }) => findings.length === 0), format: inspector.format };
     if (!options.bundle) return { ...summary, sessions };
     const host = { engine: ENGINE_VERSION, node: process.version, platform: process.platform, arch: process.arch };
-    const shapes = kept.map(({ report: { id: _, ...report }, shape }) => ({ ...report, shape }));
+    const shapes = kept.map(({ report, shape }) => ({ ...report, id: null, shape }));
     return { ...summary, sessions, bundle: { ...host, ...summary, sessions: shapes } as unknown as Json };
   } finally {
     await inspector.close();

@@ -47,9 +47,10 @@ function* recordsOf(session: SessionStore, onProgress: OnProgress | undefined): 
   const opening = [
     { format: EXPORT_FORMAT, version: EXPORT_VERSION, engine: ENGINE_VERSION, id, lastSeq },
     ...Object.entries(state).map(([field, value]) => ({ type: 'state', field, value })),
-    ...session
-      .summaries()
-      .map(({ revision: _, ...summary }) => ({ type: 'summary', summary, text: session.summary(summary.id) })),
+    ...session.summaries().map((record) => {
+      const { revision: _, ...summary } = record;
+      return { type: 'summary', summary, text: session.summary(record.id) };
+    }),
   ];
   const flags = Array.from(session.rows(all), (row) => row.flags);
   if (flags.length !== lastSeq) throw new Error('the index lacks rows');

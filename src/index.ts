@@ -1,5 +1,7 @@
 export { openHistorian } from './engine/historian.js';
-export { parseTranscript, readTranscript, type Transcript, type TranscriptFormat } from './formats/index.js';
+export { parseTranscript } from './formats/parse-transcript.js';
+export { readTranscript } from './formats/read-transcript.js';
+export type { Transcript, TranscriptFormat } from './formats/transcript.js';
 export { describeEvent } from './model/describe-event.js';
 export { type ErrorCode, HistorianError, OverBudgetError, type Remedy, type RequestParts } from './model/errors.js';
 export type {
@@ -35,6 +37,7 @@ export type { Overflow } from './model/overflow.js';
 export type { Range } from './model/range.js';
 export type { Passage, Summarizer, SummaryAnswer, SummaryRequest, Usage } from './model/summarizer.js';
 export type * from './model/recall.js';
-export { recallTools } from './recall/tools.js';
+export { type RecallTool, type RecallToolResult, recallTools } from './recall/tools.js';
 export type { Summary } from './model/summary.js';
 export { extractiveSummarizer } from './summarize/extractive/summarizer.js';
+export * from './engine/care/index.js';

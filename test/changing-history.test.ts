@@ -195,6 +195,13 @@ describe('fork', () => {
     await expect(session.fork('branch')).rejects.toMatchObject({ code: 'session-exists' });
   });
 
+  it('at the end goes on from the same request', async () => {
+    const { session } = await sessionWith(talk(4), PAIRS);
+    await drain(session);
+    const { messages } = await session.compile({ flush: true });
+    expect(await (await session.fork('branch')).compile()).toMatchObject({ messages, swapped: false });
+  });
+
   it('between a call and its result still waits for the result', async () => {
     const { session } = await sessionWith([...talk(1), ...exchange({ id: 'a', tokens: 600 })], PAIRS);
     const fork = await session.fork('branch', { at: 3 });

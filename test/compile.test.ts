@@ -59,6 +59,8 @@ it('repairs blank, aborted and stray messages', async () => {
     result('twin', 20, 'first twin'),
     result('nobody', 20, 'stray output'),
     { role: 'tool', content: 'bare output' },
+    { ...result('server'), role: 'assistant' },
+    call('server'),
   ]);
   const request = await session.compile();
   expectValid(request.messages);

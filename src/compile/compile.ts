@@ -10,7 +10,7 @@ import { type Improviser, recover } from './recover.js';
 import { render, type Rendered } from './render.js';
 import { type Occasion, swappedLayout, swapReason } from './swap.js';
 
-export interface Compilation extends Occasion {
+export interface Compilation extends Omit<Occasion, 'reserved'> {
   texts: Texts;
   ephemeral: { messages: Message[]; tokens: number };
   mayRecover: boolean;
@@ -45,7 +45,7 @@ export async function compile(session: SessionView, compilation: Compilation): P
   };
 
   const next = swappedLayout(session, compilation.budget);
-  const reason = swapReason(session, next, compilation);
+  const reason = swapReason(session, next, { ...compilation, reserved: ephemeral.tokens });
   // The ledger comes last, into the room that is left.
   const bare = { ...next, ledger: { ...NO_LEDGER, tally: next.ledger.tally } };
   let compiled = attempt(reason ? bare : session.state.layout, reason);

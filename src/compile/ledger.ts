@@ -127,3 +127,18 @@ function tallyMessage(scores: Scores, message: Message, fading: number): void {
     for (const { path, changed } of touchedFiles(block.name, block.input)) add(changed ? 'changed' : 'read', path, 1);
   }
 }
+
+/** The tally without what these messages added to it, and whether the ledger lists any of that. */
+export function withoutNamesOf(
+  { text, tally }: Ledger,
+  messages: readonly Message[],
+): { tally: Tally; isListed: boolean } {
+  const scores: Scores = { changed: new Map(), read: new Map(), names: new Map() };
+  for (const message of messages) tallyMessage(scores, message, 1);
+  const others = (kind: keyof Scores): Tally['names'] => tally[kind].filter(([name]) => !scores[kind].has(name));
+  const gone = Object.values(scores).flatMap((names) => [...names.keys()]);
+  return {
+    tally: { through: tally.through, changed: others('changed'), read: others('read'), names: others('names') },
+    isListed: gone.some((name) => text.includes(name)),
+  };
+}

@@ -1,3 +1,4 @@
+import { sum } from '../model/arithmetic.js';
 import type { Source, View } from '../model/interface.js';
 import type { Cover, Layout } from '../model/layout.js';
 import type { Message } from '../model/message.js';
@@ -5,7 +6,7 @@ import { contains, type Range } from '../model/range.js';
 import type { SessionIndex } from '../model/session-index.js';
 import type { SessionView } from '../model/state.js';
 import type { Texts } from '../model/texts.js';
-import { NOTE_TOKENS } from '../model/weigh.js';
+import { countImages, NOTE_TOKENS } from '../model/weigh.js';
 import { maskedRanges, rawRanges } from './measure.js';
 import { ledgerText, markerText, standInText, summaryText } from './notes.js';
 import { type Entry, repairPairs } from './pairs.js';
@@ -17,7 +18,7 @@ export interface Rendered {
   breakpoints: number[];
   /** What repairs added to the layout's measure. */
   repairTokens: number;
-  /** How many stored images it shows. */
+  /** How many images it shows. */
   images: number;
 }
 
@@ -59,6 +60,7 @@ export function render(
       source: { kind: 'message', seq: index.lastSeq + 1 + at, view: 'raw' },
     })),
   );
+  images += sum(ephemeral, ({ content }) => countImages(content));
   const repaired = repairPairs(entries, index);
   const sources = repaired.entries.map(({ source }): Source =>
     'seq' in source && source.seq > index.lastSeq ? { kind: 'ephemeral' } : source,

@@ -34,7 +34,18 @@ function stagedLayout(session: SessionView, budget: number): Layout {
   const raw = keptRaw(session);
   const spared = [...covers, ...raw.kept, ...raw.mixedPrompt];
   const drops = session.state.drops.filter(({ seq }) => !spared.some((range) => contains(range, seq)));
-  return { ...layout, covers, ...raw, clips: [], drops, hiddenImages: 0 };
+  const { maskedBefore, through, ledger } = layout;
+  return {
+    covers,
+    kept: raw.kept,
+    mixedPrompt: raw.mixedPrompt,
+    maskedBefore,
+    through,
+    clips: [],
+    drops,
+    hiddenImages: 0,
+    ledger,
+  };
 }
 
 /** The layout that a swap would store now. */
@@ -87,26 +98,32 @@ export interface Occasion {
   flush: boolean;
   /** In the provider's tokens. */
   budget: number;
+  /** Our count of what is ephemeral. */
+  reserved: number;
 }
 
 /** Why the next request should use `next`, or nothing if it should extend the last one. */
 export function swapReason(
   session: SessionView,
   next: Layout,
-  { now, flush, budget }: Occasion,
+  { now, flush, budget, reserved }: Occasion,
 ): SwapReason | undefined {
   const { layout, sent, options, calibration } = session.state;
   if (isOutdated(session, next)) return 'changed';
   const [size, nextSize] = [measure(session, layout), measure(session, next)];
   const threshold = countedBudget(calibration, thresholdTokens(options));
   if (isDegraded(layout)) {
-    const fits = nextSize <= Math.min(countedBudget(calibration, budget), flush ? Infinity : Math.max(threshold, size));
-    return fits ? 'restored' : undefined;
+    if (
+      nextSize <= Math.min(countedBudget(calibration, budget) - reserved, flush ? Infinity : Math.max(threshold, size))
+    )
+      return 'restored';
+    return flush ? 'flush' : undefined;
   }
   const bringsStaged = JSON.stringify([next.covers, next.drops]) !== JSON.stringify([layout.covers, layout.drops]);
   const freesByMasking = measure(session, { ...layout, maskedBefore: next.maskedBefore }) < size;
   if (flush && (bringsStaged || freesByMasking)) return 'flush';
-  if (size >= threshold && size - nextSize >= WORTH_A_SWAP * size) return 'threshold';
+  const freesMuch = size - nextSize >= WORTH_A_SWAP * size;
+  if (size >= threshold && freesMuch) return 'threshold';
   const hasExpired = sent !== null && options.cacheTtlMs !== null && now - sent.time >= options.cacheTtlMs;
-  return hasExpired && bringsStaged ? 'cache-expired' : undefined;
+  return hasExpired && (bringsStaged || (freesByMasking && freesMuch)) ? 'cache-expired' : undefined;
 }

@@ -9,6 +9,13 @@ import { type Digest, Flag, type Weight } from '../model/row.js';
 import { roughCount, weigh } from '../model/weigh.js';
 import type { Pool } from './pool.js';
 
+/** A message that was read back may be given again. Its old seq is not part of it. */
+function withoutSeq(given: Message | StoredMessage): Message {
+  if (!('seq' in given)) return given;
+  const { seq: _, ...message } = given;
+  return message;
+}
+
 /** A host's message, checked and copied at the call, so that the host may go on to change its own. */
 export class Arrival {
   readonly field: string;
@@ -19,27 +26,33 @@ export class Arrival {
   /** Set by `weighAll`. */
   weight: Weight | undefined;
   #message: Message | undefined;
+  #said: Message | undefined;
 
   constructor(value: unknown, field: string, isChecked = false) {
     if (!isChecked) checkMessage(value, field);
-    // A message that was read back may be given again. Its old seq is not part of it.
-    const { seq: _, ...message } = value as StoredMessage;
+    const message = withoutSeq(value as Message | StoredMessage);
     this.field = field;
     this.json = JSON.stringify(message);
     this.digest = digestOf(message);
     this.id = message.id;
     this.role = message.role;
+    const { role, content, id, synthetic, tokens } = message;
+    // Plain text, which most messages are, is whole in these and need not be parsed back.
+    if (typeof content === 'string') this.#said = { role, content, id, synthetic, tokens };
   }
 
   get message(): Message {
     return (this.#message ??= JSON.parse(this.json) as Message);
   }
 
+  /** At least what weighing and pairing read of the message. */
+  get said(): Message {
+    return this.#said ?? this.message;
+  }
+
   get flags(): number {
-    const holdsTools = blocksOf(this.message.content).some(
-      ({ type }) => type === 'tool_call' || type === 'tool_result',
-    );
-    return (isPrompt(this.message) ? Flag.prompt : 0) | (holdsTools ? Flag.tool : 0);
+    const holdsTools = blocksOf(this.said.content).some(({ type }) => type === 'tool_call' || type === 'tool_result');
+    return (isPrompt(this.said) ? Flag.prompt : 0) | (holdsTools ? Flag.tool : 0);
   }
 }
 
@@ -60,8 +73,8 @@ export async function weighAll(arrivals: readonly Arrival[], pool: Pool): Promis
   const uncounted: Arrival[] = [];
   for (const arrival of arrivals) {
     if (arrival.weight) continue;
-    if (arrival.message.tokens === undefined) uncounted.push(arrival);
-    else arrival.weight = weigh(arrival.message, roughCount);
+    if (arrival.said.tokens === undefined) uncounted.push(arrival);
+    else arrival.weight = weigh(arrival.said, roughCount);
   }
   if (uncounted.length === 0) return;
   const weights = await pool.weigh(uncounted.map(({ json }) => json));

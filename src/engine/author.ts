@@ -1,10 +1,9 @@
 import type { JobRange } from '../model/events.js';
-import type { SummarizerSpend } from '../model/state.js';
 import { SummaryFailure } from '../summarize/accept.js';
 import type { Brief } from '../summarize/request.js';
 import { narrowerWindow, Truncation } from '../summarize/truncation.js';
 import { writeSummary, type Written } from '../summarize/write.js';
-import type { Reader, Summarizer, SummaryAnswer, SummaryRequest } from '../model/summarizer.js';
+import type { Reader, Summarizer, SummaryAnswer, SummaryRequest, SummarizerSpend } from '../model/summarizer.js';
 import { ask, type Call } from './ask.js';
 import type { Journal } from './journal.js';
 import type { Services, SummarizerChain } from './services.js';

@@ -14,7 +14,8 @@ export function configure(draft: Draft, changes: Partial<SessionOptions>): void 
   if (isDeepStrictEqual(options, before)) return;
   draft.set({ options, askedLimit: keepsLesson ? askedLimit : null });
   // Another model has another tokenizer, no cache of ours, and no use for the last one's signed reasoning.
-  if (options.model !== before.model) draft.set({ calibration: UNCALIBRATED, shownChanged: sent !== null });
+  if (options.model !== before.model)
+    draft.set({ calibration: UNCALIBRATED, shownChanged: sent !== null, sent: sent && { ...sent, requests: [] } });
 }
 
 /** Takes the tools as JSON. */

@@ -43,7 +43,11 @@ export class Cycle {
 
   constructor(parts: RunnerParts) {
     this.#parts = parts;
-    this.#actor = createActor(this.#provided(), { clock: CLOCK });
+    this.#actor = createActor(this.#provided(), {
+      clock: CLOCK,
+      id: parts.session.id,
+      inspect: parts.services.inspect,
+    });
     this.#actor.subscribe(() => this.lookForRest());
     this.#actor.start();
   }

@@ -1,7 +1,7 @@
 import { ArcPairer, reachOf } from '../model/arcs.js';
 import type { Edits } from '../model/change.js';
 import { keyOf } from '../model/digest.js';
-import { blocksOf, type Message } from '../model/message.js';
+import type { Message } from '../model/message.js';
 import { intersect, type Range, subtract } from '../model/range.js';
 import { Flag, type Row } from '../model/row.js';
 import type { SessionState } from '../model/state.js';
@@ -10,7 +10,8 @@ import type { Arrival } from './arrival.js';
 import type { OpenSession } from './open-session.js';
 
 function callKeys({ content }: Message): string[] {
-  return blocksOf(content).flatMap((block) => (block.type === 'tool_call' ? [keyOf('call', block.id)] : []));
+  if (typeof content === 'string') return [];
+  return content.flatMap((block) => (block.type === 'tool_call' ? [keyOf('call', block.id)] : []));
 }
 
 /** A change to a session's history, while it is being put together. */
@@ -21,16 +22,18 @@ export class Draft {
   readonly outdated = new Set<SummaryRecord>();
   readonly withdrawn = new Set<SummaryRecord>();
   readonly #names = new Map<string, number | null>();
-  #changes: Partial<SessionState> = {};
+  readonly #changes: Partial<SessionState> = {};
+  #state: SessionState;
   #lastSeq: number;
 
   constructor(session: OpenSession) {
     this.session = session;
+    this.#state = session.state;
     this.#lastSeq = session.index.lastSeq;
   }
 
   get state(): SessionState {
-    return { ...this.session.state, ...this.#changes };
+    return this.#state;
   }
 
   get lastSeq(): number {
@@ -38,7 +41,8 @@ export class Draft {
   }
 
   set(changes: Partial<SessionState>): void {
-    this.#changes = { ...this.#changes, ...changes };
+    Object.assign(this.#changes, changes);
+    this.#state = Object.assign({}, this.#state, changes);
   }
 
   /** Adds messages that are weighed, and returns the first one's seq. */
@@ -48,7 +52,7 @@ export class Draft {
     const pairer = new ArcPairer(arcs);
     for (const arrival of arrivals) {
       const seq = ++this.#lastSeq;
-      const back = reachOf(pairer.read(seq, arrival.message), seq);
+      const back = reachOf(pairer.read(seq, arrival.said), seq);
       this.write(seq, arrival, { back, flags });
       // The last request closed this arc with a note of its own.
       if (sent && seq - back <= sent.through) this.set({ shownChanged: true });
@@ -60,13 +64,21 @@ export class Draft {
 
   write(seq: number, arrival: Arrival, { back, flags }: Pick<Row, 'back' | 'flags'>): void {
     let reuse = 0;
-    for (const key of callKeys(arrival.message)) {
+    for (const key of callKeys(arrival.said)) {
       const firstUse = this.#seqNamed(key);
       if (firstUse === undefined) this.#names.set(key, seq);
       else if (firstUse !== seq) reuse = Flag.reusedCallId;
     }
     if (arrival.id !== undefined) this.#names.set(keyOf('message', arrival.id), seq);
-    this.rows.set(seq, { ...arrival.weight!, flags: arrival.flags | flags | reuse, back, digest: arrival.digest });
+    const { tokens, output, reasoning } = arrival.weight!;
+    this.rows.set(seq, {
+      tokens,
+      output,
+      reasoning,
+      flags: arrival.flags | flags | reuse,
+      back,
+      digest: arrival.digest,
+    });
     this.bodies.set(seq, arrival.json);
   }
 

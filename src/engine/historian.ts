@@ -11,6 +11,7 @@ import { configure } from './configure.js';
 import { closed } from './cycle.js';
 import { Intake } from './intake.js';
 import { Listeners } from './listeners.js';
+import { Pacer } from './pacer.js';
 import { Pool } from './pool.js';
 import { Recall } from './recall.js';
 import { Residents } from './residents.js';
@@ -28,9 +29,11 @@ function servicesOf(options: HistorianOptions): Services {
   return {
     holder: randomUUID(),
     background: options.background ?? true,
+    inspect: options.inspect,
     pool: new Pool(options.workers),
     recall: new Recall(options.path, options.workers ?? {}),
     intake: new Intake(options.maxQueuedCharacters ?? LIMITS.queuedCharacters),
+    pacer: new Pacer(),
     slots: new Slots(options.concurrency ?? CONCURRENCY),
     listeners: new Listeners(),
     summarizerTimeoutMs: options.summarizerTimeoutMs ?? SUMMARIZER_TIMEOUT_MS,

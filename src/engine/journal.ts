@@ -36,9 +36,9 @@ export class Journal {
     return this.#lastNoop;
   }
 
-  /** `stored` replaces fields that may quote a message, since the journal holds no message text. */
+  /** It takes `body` over. `stored` replaces fields that may quote a message, since the journal holds no message text. */
   emit(body: EventBody, stored?: { message: string }): void {
-    const event = Object.freeze({ ...body, session: this.#session.id, n: ++this.#n, time: Date.now() });
+    const event = Object.freeze(Object.assign(body, { session: this.#session.id, n: ++this.#n, time: Date.now() }));
     if (event.type === 'noop') this.#lastNoop = event;
     this.#unwritten.push(stored ? { ...event, ...stored } : event);
     if (this.#unwritten.length >= BATCH_EVENTS) void this.flush();

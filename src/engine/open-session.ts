@@ -6,6 +6,7 @@ import type { SessionState, SessionView } from '../model/state.js';
 import { SummaryTree } from '../model/summary-tree.js';
 import { sealHead } from '../plan/heads.js';
 import type { SessionStore } from '../store/session-store.js';
+import type { Pacer } from './pacer.js';
 
 /** Another process changed the session first. The turn is taken again, from the new revision. */
 class Overtaken extends Error {}
@@ -25,13 +26,15 @@ export class OpenSession implements SessionView {
   /** It has changed since the trigger last found nothing to do. */
   mayHaveWork = true;
   isDeleted = false;
+  readonly #pacer: Pacer;
   #header: SessionHeader;
   /** The index holds rows that the store does not. */
   #isAhead = false;
   #lastTurn: Promise<unknown> = Promise.resolve();
   #turns = 0;
 
-  constructor(store: SessionStore) {
+  constructor(store: SessionStore, pacer: Pacer) {
+    this.#pacer = pacer;
     this.store = store;
     this.#header = { ...store.header(), revision: 0, lastSeq: 0 };
     this.#catchUp();
@@ -67,11 +70,13 @@ export class OpenSession implements SessionView {
     if (edits.rows?.[0]) this.#writeIndex(edits.rows);
     const state = this.#withInvariants(edits.state ?? {});
     const change = changeFrom(this.#header, { ...edits, state }, Date.now());
-    if (!(await this.store.apply(change, { durably }))) throw new Overtaken();
+    const isApplied = await this.store.apply(change, { durably });
+    await this.#pacer.admit();
+    if (!isApplied) throw new Overtaken();
     this.#isAhead = false;
     this.#header = change.header;
     this.mayHaveWork ||= mayBringWork(change);
-    this.state = { ...this.state, ...state };
+    if (Object.keys(state).length > 0) this.state = Object.assign({}, this.state, state);
     if (edits.withdrawn?.length) this.tree = new SummaryTree(this.store.summaries());
     else for (const { record } of edits.summaries ?? []) this.tree.put({ ...record });
     const isLeaseOnly = Object.keys(edits).length === 1 && Object.keys(state).every((field) => field === 'lease');
@@ -80,6 +85,7 @@ export class OpenSession implements SessionView {
 
   async #take<T>(work: () => T | Promise<T>): Promise<T> {
     try {
+      await this.#pacer.admit();
       for (;;) {
         try {
           this.#catchUp();
@@ -123,7 +129,7 @@ export class OpenSession implements SessionView {
 
   /** Adds what any change may bring with it: a head that is full is sealed, and a newer prompt clears the mark. */
   #withInvariants(changes: Partial<SessionState>): Partial<SessionState> {
-    const { topics, options, floorMark } = { ...this.state, ...changes };
+    const { topics = this.state.topics, options = this.state.options, floorMark = this.state.floorMark } = changes;
     const sealed = sealHead(this.index, topics, options.headTokens);
     return {
       ...changes,

@@ -23,9 +23,11 @@ interface Started {
 /** Runs small work inline and large work in Piscina, through the same functions. */
 export class Pool {
   readonly #options: WorkerOptions;
+  readonly #idleThreadMs: number;
   #threads: Promise<Started> | undefined;
 
-  constructor(options: WorkerOptions = {}) {
+  constructor(options: WorkerOptions = {}, idleThreadMs = IDLE_THREAD_MS) {
+    this.#idleThreadMs = idleThreadMs;
     this.#options = options;
   }
 
@@ -77,11 +79,13 @@ export class Pool {
   }
 
   async run<T>(name: keyof typeof tasks, task: unknown): Promise<T> {
-    const { threads, death } = await (this.#threads ??= this.#start());
+    let started: Started | undefined;
     try {
-      return (await threads.run(task, { name })) as T;
+      started = await (this.#threads ??= this.#start());
+      return (await started.threads.run(task, { name })) as T;
     } catch (error) {
-      const cause: unknown = death.aborted ? death.reason : error;
+      if (!started) this.#threads = undefined;
+      const cause: unknown = started?.death.aborted ? started.death.reason : error;
       throw new HistorianError('worker-failed', `a worker failed: ${messageOf(cause)}`, { cause });
     }
   }
@@ -93,7 +97,7 @@ export class Pool {
       filename: this.#options.path ?? createRequire(import.meta.url).resolve('historian-engine/worker'),
       minThreads: 0,
       maxThreads: this.#options.threads ?? clamp(availableParallelism() - 1, 1, 4),
-      idleTimeout: IDLE_THREAD_MS,
+      idleTimeout: this.#idleThreadMs,
     });
     // Piscina reports a thread that dies idle or cannot start only here, and would leave its queue waiting for ever.
     threads.on('error', (error: unknown) => {

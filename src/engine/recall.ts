@@ -17,6 +17,8 @@ import type { Resident } from './resident.js';
 const HITS = 10;
 const PAGE_TOKENS = 8_000;
 const SEARCH_FROM_TOKENS = 30_000;
+/** An agent searches seldom, and the thread takes its indexes with it. */
+const WARM_MS = 30 * 60_000;
 const INLINE_INDEX_BYTES = 64 * 2 ** 20;
 
 const SEARCH_OPTIONS = z.strictObject({ limit: z.int().min(1) }).partial();
@@ -37,7 +39,7 @@ export class Recall {
   constructor(storePath: string, workers: WorkerOptions = {}) {
     this.#path = resolve(storePath);
     this.#searchFrom = workers.searchFrom ?? SEARCH_FROM_TOKENS;
-    this.#pool = new Pool({ ...workers, threads: 1 });
+    this.#pool = new Pool({ ...workers, threads: 1 }, WARM_MS);
   }
 
   async search({ session }: Resident, query: unknown, options: unknown = {}): Promise<SearchHit[]> {

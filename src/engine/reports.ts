@@ -28,9 +28,11 @@ export async function reportUsage(
 }
 
 /** Lowers the limit, raises the estimate, or both, until the refused request would no longer fit. */
-export async function reportOverflow({ session, cycle }: Resident, { limit, actual }: Overflow): Promise<void> {
+export async function reportOverflow({ session, cycle }: Resident, overflow: Overflow): Promise<void> {
   const { sent, layout, calibration, options, askedLimit } = session.state;
   const counted = sent?.requests.at(-1)?.counted ?? measure(session, layout);
+  const { actual } = overflow;
+  const limit = overflow.limit && Math.min(overflow.limit, options.contextLimit);
   const size = actual ?? Math.max(providerTokens(calibration, counted), Math.ceil((limit ?? 0) * UNKNOWN_EXCESS));
   const room = limit !== undefined && limit < size ? limit : Math.floor(size / UNKNOWN_EXCESS);
   const contextLimit = Math.max(1, Math.min(options.contextLimit, room));

@@ -21,7 +21,7 @@ export class Resident {
   readonly #leaving = new AbortController();
 
   constructor(store: SessionStore, services: Services) {
-    const session = (this.session = new OpenSession(store));
+    const session = (this.session = new OpenSession(store, services.pacer));
     const planner = (this.planner = new Planner(session, services));
     const journal = (this.journal = new Journal(session, services.listeners));
     this.services = services;

@@ -1,7 +1,8 @@
-import type { SessionIdentity } from '../model/interface.js';
+import type { HistorianOptions, SessionIdentity } from '../model/interface.js';
 import type { Summarizer } from '../model/summarizer.js';
 import type { Intake } from './intake.js';
 import type { Listeners } from './listeners.js';
+import type { Pacer } from './pacer.js';
 import type { Pool } from './pool.js';
 import type { Recall } from './recall.js';
 import type { Slots } from './slots.js';
@@ -13,9 +14,11 @@ export interface Services {
   /** Names this engine in the leases that it holds. */
   holder: string;
   background: boolean;
+  inspect: HistorianOptions['inspect'];
   pool: Pool;
   recall: Recall;
   intake: Intake;
+  pacer: Pacer;
   slots: Slots;
   listeners: Listeners;
   summarizerTimeoutMs: number;

@@ -64,7 +64,7 @@ export class ArcPairer {
         const result = { id: block.callId, seq, block: place };
         const call = this.#takeCall(result);
         if (call) arcs.push({ call, result });
-        else this.#strays.push(result);
+        else if (message.role !== 'assistant') this.#strays.push(result);
       }
     }
     if (isTurn(message)) {

@@ -9,7 +9,7 @@ export interface Calibration {
   last: Report | null;
   /** Fading sums of the growth between reports, which the ratio is taken from. */
   growth: Report;
-  /** The last report, if it was too high to believe alone. */
+  /** The last report, if it was too far off to believe alone. */
   doubted: Report | null;
 }
 
@@ -43,19 +43,26 @@ export function countedBudget({ ratio, overhead }: Calibration, budget: number):
   return Math.floor((budget - overhead) / ratio);
 }
 
-/** Ignores a report far below what was sent. One far above the estimate is believed if it is the first, or repeats. */
+/**
+ * Ignores a report far below our own count. After the first, one far from the estimate is believed only if it repeats.
+ * One above the window is believed only if that leaves room for a request.
+ */
 export function calibrate(calibration: Calibration, report: Report, contextLimit: number): Calibration {
-  if (report.reported - providerTokens({ ...calibration, overhead: 0 }, report.counted) > MOST_OVERHEAD * contextLimit)
-    return calibration;
-  if (report.reported === 0 || report.reported < report.counted * RATIO.least) return calibration;
-  const isHigh = report.reported > providerTokens(calibration, report.counted) * RATIO.most + HIGH_SLACK_TOKENS;
-  if (isHigh && calibration.last && !(calibration.doubted && isPlausibleStep(calibration.doubted, report))) {
+  const { counted, reported } = report;
+  if (reported === 0 || reported < counted * RATIO.least) return calibration;
+  const estimate = providerTokens(calibration, counted);
+  const isFar = reported < estimate * RATIO.least || reported > estimate * RATIO.most + HIGH_SLACK_TOKENS;
+  if (isFar && calibration.last && !(calibration.doubted && isPlausibleStep(calibration.doubted, report))) {
     return { ...calibration, doubted: report };
+  }
+  if (reported > contextLimit && reported - calibration.ratio * counted > contextLimit / 2) {
+    const believed = overflowed(calibration, report, contextLimit);
+    return providerTokens(believed, counted) < reported - 1 ? calibration : believed;
   }
   const growth = grown(calibration, report);
   const learned = clamp(growth.reported / growth.counted, RATIO.least, RATIO.most);
-  const ratio = Math.min(learned, report.reported / report.counted);
-  return { ratio, overhead: report.reported - ratio * report.counted, last: report, growth, doubted: null };
+  const ratio = Math.min(learned, reported / counted);
+  return { ratio, overhead: reported - ratio * counted, last: report, growth, doubted: null };
 }
 
 function grown({ growth, last }: Calibration, report: Report): Report {
@@ -72,16 +79,11 @@ function isPlausibleStep(from: Report, to: Report): boolean {
   return step > 0 && step <= Math.abs(to.counted - from.counted) * RATIO.most + HIGH_SLACK_TOKENS / 4;
 }
 
-/** A refused request is believed whatever its size. What we missed is overhead, up to half the window, and then ratio. */
+/** What we missed of a request above the window is overhead up to half of it, then ratio, then overhead again. */
 export function overflowed(calibration: Calibration, report: Report, contextLimit: number): Calibration {
-  const missed = report.reported - providerTokens(calibration, report.counted);
-  if (missed <= 0 || report.counted === 0) return calibration;
-  const overhead = Math.max(calibration.overhead, Math.min(calibration.overhead + missed, contextLimit / 2));
-  return {
-    ...calibration,
-    overhead,
-    ratio: (report.reported - overhead) / report.counted,
-    last: report,
-    doubted: null,
-  };
+  const { counted, reported } = report;
+  if (reported <= providerTokens(calibration, counted) || counted === 0) return calibration;
+  const ratio = clamp((reported - contextLimit / 2) / counted, calibration.ratio, RATIO.most);
+  const overhead = Math.min(reported - ratio * counted, MOST_OVERHEAD * contextLimit);
+  return { ...calibration, ratio, overhead, last: report, doubted: null };
 }

@@ -47,7 +47,7 @@ export function changeFrom(before: Omit<SessionHeader, 'engine' | 'time'>, edits
     engine: ENGINE_VERSION,
     time,
   };
-  return { ...edits, header };
+  return Object.assign({ header }, edits);
 }
 
 export function firstChange(id: string, edits: Edits, time: number): Change {

@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
-import { blocksOf, type Message } from './message.js';
+import type { Message } from './message.js';
 import type { Digest } from './row.js';
 
-/** Covers who spoke and what was said, whatever the order of keys. A host's id, time and count are left out. */
+/** Covers who spoke and what was said, whatever the order of keys, and a string as its one text block. A host's id, time and count are left out. */
 export function digestOf({ role, synthetic, content }: Message): Digest {
-  const hex = hash('sha256', stringify([role, synthetic === true, blocksOf(content)]));
+  const said = typeof content === 'string' ? `[{"text":${JSON.stringify(content)},"type":"text"}]` : stringify(content);
+  const hex = hash('sha256', `["${role}",${synthetic === true},${said}]`);
   return [Number.parseInt(hex.slice(0, 8), 16), Number.parseInt(hex.slice(8, 16), 16)];
 }
 

@@ -1,10 +1,10 @@
+import type { ActorOptions, AnyActorLogic } from 'xstate';
 import type { Boundary, CycleState, EventOf, HistorianEvent, StallCause } from './events.js';
 import type { Json, Message, StoredMessage, Tool } from './message.js';
 import type { SessionOptions } from './options.js';
 import type { Range } from './range.js';
 import type { ExpandOptions, ExpandTarget, Expansion, SearchHit, SearchOptions } from './recall.js';
-import type { SummarizerSpend } from './state.js';
-import type { Summarizer } from './summarizer.js';
+import type { Summarizer, SummarizerSpend } from './summarizer.js';
 import type { Summary } from './summary.js';
 
 export interface SessionIdentity {
@@ -37,6 +37,8 @@ export interface HistorianOptions {
   resume?: boolean;
   /** How much of messages may wait to be stored before calls are refused as `overloaded`. */
   maxQueuedCharacters?: number;
+  /** Gets XState's inspection events for every session's actor. It must not throw. */
+  inspect?: ActorOptions<AnyActorLogic>['inspect'];
   workers?: WorkerOptions;
 }
 

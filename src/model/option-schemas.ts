@@ -50,6 +50,7 @@ const historianOptions = z.strictObject({
   background: z.boolean().optional(),
   create: z.boolean().optional(),
   resume: z.boolean().optional(),
+  inspect: z.union([callable, z.object({ next: callable })], 'expected a function or an observer').optional(),
   maxQueuedCharacters: z.int().min(1).optional(),
   workers: z
     .strictObject({

@@ -5,6 +5,7 @@ import type { Tool } from './message.js';
 import { DEFAULT_OPTIONS, type SessionOptions } from './options.js';
 import type { Range } from './range.js';
 import type { SessionIndex } from './session-index.js';
+import type { SummarizerSpend } from './summarizer.js';
 import type { SummaryTree } from './summary-tree.js';
 
 export interface Topic {
@@ -30,12 +31,6 @@ export interface Lease {
   epoch: number;
   /** 0 once released. */
   expires: number;
-}
-
-export interface SummarizerSpend {
-  calls: number;
-  inputTokens: number;
-  outputTokens: number;
 }
 
 /** The requests that were handed out. */

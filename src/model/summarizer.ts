@@ -60,3 +60,9 @@ export interface Summarizer {
 
 /** What a request is fitted to. */
 export type Reader = Omit<Summarizer, 'summarize'>;
+
+export interface SummarizerSpend {
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+}

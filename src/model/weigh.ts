@@ -33,6 +33,12 @@ export function isImage(block: Block): block is MediaBlock {
   return block.type === 'media' && block.mediaType.startsWith('image');
 }
 
+export function countImages(content: Message['content']): number {
+  return sum(blocksOf(content), (block) =>
+    block.type === 'tool_result' ? countImages(block.content) : Number(isImage(block)),
+  );
+}
+
 /** A server tool's result lies in the assistant's own turn, which the provider must get back as it was. */
 export function isMaskable(block: Block, { role }: Message): boolean {
   if (block.type === 'tool_call') return JSON.stringify(block.input).length > LONG_ARGUMENTS;
@@ -41,6 +47,13 @@ export function isMaskable(block: Block, { role }: Message): boolean {
 
 /** A message that carries the host's `tokens` never calls `count`. */
 export function weigh(message: Message, count: Counter): Weight {
+  if (typeof message.content === 'string') {
+    return {
+      tokens: Math.ceil(message.tokens ?? MESSAGE_FRAME_TOKENS + count(message.content)),
+      output: 0,
+      reasoning: 0,
+    };
+  }
   const counter = message.tokens === undefined ? count : roughCount;
   const blocks = blocksOf(message.content).map((block) => ({ block, tokens: blockTokens(block, counter) }));
   const counted = MESSAGE_FRAME_TOKENS + sum(blocks, ({ tokens }) => tokens);

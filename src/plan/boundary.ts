@@ -12,6 +12,8 @@ export interface Limits {
   protectedTailStart: number;
   tailTokens: number;
   chunkTokens: number;
+  /** A wrapup leaves no sliver behind where a cut can avoid it. */
+  draining: boolean;
 }
 
 /** The newest whole messages and exchanges that fit `tokens`, and always the newest one. */
@@ -44,9 +46,15 @@ export function limitsOf(view: PlanView, request: PlanRequest): Limits {
   const floor = prompt === null ? Infinity : index.exchangeStart(prompt);
   const clamp = openCall === null ? Infinity : index.exchangeStart(openCall);
   const end = Math.min(tail, floor, clamp);
-  const limits = { end, protectedTailStart: Math.min(tail, floor), tailTokens, chunkTokens };
-  if (end === clamp) return { ...limits, arm: 'open-arc-clamp' };
-  return floor < tail ? { ...limits, arm: 'live-prompt-floor' } : limits;
+  const arm = end === clamp ? 'open-arc-clamp' : floor < tail ? 'live-prompt-floor' : undefined;
+  return {
+    end,
+    arm,
+    protectedTailStart: Math.min(tail, floor),
+    tailTokens,
+    chunkTokens,
+    draining: request.keepFrom !== null,
+  };
 }
 
 /** Where the newest `keep` messages start. */

@@ -29,14 +29,11 @@ export function awaitingRuns({ index, state, roots }: PlanView): Range[] {
   return runs.filter((run) => index.liveCount(run) > 0);
 }
 
-/** `draining` leaves no sliver behind where a cut can avoid it. */
-type Cutting = Limits & { draining: boolean };
-
 /** Offers every chunk before the limits' end to `passes`, oldest first, and returns the first that it takes. */
 export function findChunk(
   view: PlanView,
   runs: readonly Range[],
-  cutting: Cutting,
+  cutting: Limits,
   passes: (job: Job) => boolean,
 ): Job | undefined {
   const { index, state } = view;

@@ -96,7 +96,7 @@ export class Queue {
       const freed = (100 * view.pressure.ratio * (runnableTokens - summaries)) / options.contextLimit;
       return (
         request.keepFrom !== null ||
-        pressureReason(options, { ...request, projected: request.projected - freed }) !== undefined
+        pressureReason(options, { usage: request.usage, projected: request.projected - freed }) !== undefined
       );
     };
     const chunk = (): Job | undefined =>
@@ -118,6 +118,6 @@ export class Queue {
   }
 
   #findChunk(passes: (job: Job) => boolean): Job | undefined {
-    return findChunk(this.view, this.runs, { ...this.limits, draining: this.request.keepFrom !== null }, passes);
+    return findChunk(this.view, this.runs, this.limits, passes);
   }
 }

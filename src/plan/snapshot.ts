@@ -21,12 +21,9 @@ export interface Snapshot extends Plan {
 
 export function planOf(queue: Queue, job: Job | undefined): Plan {
   const { view, request } = queue;
-  const numbers = {
-    ...queue.boundary(job?.kind === 'chunk' && job.shape !== 'rewrite' ? job : undefined),
-    tokens: view.pressure.tokens,
-    usage: view.pressure.usage,
-    projected: view.pressure.projected,
-  };
+  const { tokens, usage, projected } = view.pressure;
+  const boundary = queue.boundary(job?.kind === 'chunk' && job.shape !== 'rewrite' ? job : undefined);
+  const numbers = Object.assign(boundary, { tokens, usage, projected });
   return { request, job, numbers, revision: view.revision };
 }
 

@@ -53,6 +53,9 @@ export function openDatabases(path: string, { create = true }: Opening = {}): Da
       maxDbs: 32,
       maxReaders: 1024,
       separateFlushed: true,
+      // Its own batch has a promise that no caller can catch, so a full disk would end the process.
+      eventTurnBatching: false,
+      txnStartThreshold: 1_000,
       permissionsMode: 0o600,
     };
     root = open(options);

@@ -106,7 +106,11 @@ export class SessionStore implements Texts {
       if (revision === restedAt) this.#db.pending.removeSync(this.key);
       const first = Math.max(events[0]!.n, this.lastEventNumber() + 1);
       const last = first + events.length - 1;
-      journal.putSync([this.key, last], JSON.stringify(events.map((event, at) => ({ ...event, n: first + at }))));
+      journal.putSync(
+        [this.key, last],
+        JSON.stringify(first === events[0]!.n ? events : events.map((event, at) => ({ ...event, n: first + at }))),
+      );
+      if (last <= JOURNAL_EVENTS) return;
       const expired = journal.getKeys({ start: [this.key], end: [this.key, last - JOURNAL_EVENTS] });
       for (const key of Array.from(expired)) journal.removeSync(key);
     });

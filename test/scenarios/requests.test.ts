@@ -337,6 +337,16 @@ describe('the ledger', () => {
     expect(textIn(await session.compile())).not.toContain('scanToken');
   });
 
+  it('loses the names of a removed message, and keeps the others', async () => {
+    const { session } = await sessionWith([...turns(20), ...work], { auto: false });
+    await session.wrapup({ keep: 1 });
+    await session.compile({ flush: true });
+    await session.remove([43]);
+    const ledger = ledgerOf(await session.compile());
+    expect(ledger).toContain('parseHeader');
+    expect(ledger).not.toContain('scanToken');
+  });
+
   it('stays within 4% of the window', async () => {
     const listing = Array.from({ length: 3_000 }, (_, at) => `someName${at}`).join(' ');
     const { session } = await sessionWith([{ role: 'user', content: listing }, prompt()], {
@@ -347,5 +357,47 @@ describe('the ledger', () => {
     const { tokens } = await session.compile({ flush: true });
     expect(tokens).toBeGreaterThan(1_000);
     expect(tokens).toBeLessThan(0.04 * 32_000 + 100);
+  });
+});
+
+describe('a calibration', () => {
+  it('keeps its overhead through one low report', async () => {
+    const { session } = await sessionWith(turns(20));
+    for (const inputTokens of [19_000, 6_300]) {
+      await session.compile();
+      await session.reportUsage({ inputTokens });
+    }
+    expect((await session.compile()).tokens).toBe(19_000);
+  });
+
+  it('believes any first report within the window', async () => {
+    const { session } = await sessionWith(turns(1), { contextLimit: 20_000 });
+    await session.compile();
+    await session.reportUsage({ inputTokens: 19_000 });
+    expect((await session.compile()).tokens).toBe(19_000);
+  });
+
+  it('leaves room for the next request after an overflow that nothing explains', async () => {
+    const { session } = await sessionWith(turns(2), { contextLimit: 200_000 });
+    await session.compile();
+    await session.reportOverflow({ limit: 200_000, actual: 210_000 });
+    await session.append([prompt('More.', 600)]);
+    expect((await session.compile()).tokens).toBeLessThan(200_000);
+  });
+});
+
+describe('a degraded request', () => {
+  it('is extended, though only ephemeral messages keep it degraded', async () => {
+    const { session } = await sessionWith(turns(12, 510), { contextLimit: 20_000, auto: false });
+    const ephemeral = [prompt('A large note.', 8_000)];
+    expect(await session.compile({ ephemeral })).toMatchObject({ degraded: true });
+    expect(await session.compile({ ephemeral })).toMatchObject({ swapped: false });
+  });
+
+  it('takes in drops on a flush', async () => {
+    const { session } = await sessionWith(turns(20, 400), { contextLimit: 10_000, auto: false });
+    await session.compile();
+    await session.drop(await session.append([reply('Some noise.', 200)]));
+    expect(textIn(await session.compile({ flush: true }))).not.toContain('Some noise');
   });
 });

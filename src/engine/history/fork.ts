@@ -8,6 +8,7 @@ import { openArcsAt } from './relink.js';
 export function forkOf({ index, tree, state, store }: OpenSession, at: number): Edits {
   const shared = { first: 1, last: at };
   const { options, askedLimit, system, openingIds, tools, calibration } = state;
+  const { layout, sent, shownChanged } = state;
   return {
     state: {
       options,
@@ -18,6 +19,8 @@ export function forkOf({ index, tree, state, store }: OpenSession, at: number): 
       tools,
       calibration,
       ...(at > 0 && { arcs: openArcsAt(index, store, at) }),
+      // A fork that holds all that was sent goes on from the same request, and so keeps the provider's cache.
+      ...(sent && sent.through <= at && { layout, sent, shownChanged }),
       topics: topicsBefore(state.topics, at + 1),
       pins: intersect(state.pins, [shared]),
       holds: state.holds.filter((seq) => seq <= at),

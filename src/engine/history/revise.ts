@@ -1,3 +1,4 @@
+import { withoutNamesOf } from '../../compile/ledger.js';
 import { sum } from '../../model/arithmetic.js';
 import { NO_LEDGER } from '../../model/layout.js';
 import { contains, intersect, overlaps, type Range, subtract, union } from '../../model/range.js';
@@ -45,15 +46,16 @@ export async function edit(draft: Draft, edits: readonly Edit[], pool: Pool): Pr
   }
 }
 
-/** What was made of these messages as they were no longer holds. The next ledger is tallied afresh. */
+/** What was made of these messages as they were no longer holds. */
 function noteRevised(draft: Draft, range: Range): void {
   const { drops, layout } = draft.state;
   draft.noteShownChange(range);
   if (drops.some(({ seq }) => contains(range, seq)))
     draft.set({ drops: drops.filter(({ seq }) => !contains(range, seq)) });
-  if (range.first <= layout.ledger.tally.through) {
-    draft.set({ layout: { ...layout, ledger: { ...layout.ledger, tally: NO_LEDGER.tally } } });
-  }
+  const tallied = { first: range.first, last: Math.min(range.last, layout.ledger.tally.through) };
+  if (tallied.last < tallied.first) return;
+  const { tally, isListed } = withoutNamesOf(layout.ledger, [...draft.session.store.messages(tallied)]);
+  draft.set({ layout: { ...layout, ledger: { ...layout.ledger, tally } }, ...(isListed && { shownChanged: true }) });
 }
 
 /** Summaries over the range stay in place until they are written again, and refused jobs there start afresh. */

@@ -1,20 +1,46 @@
+import { writeFileSync } from 'node:fs';
+import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { appends } from './appends.js';
+import { crowd } from './crowd.js';
 import { estimates } from './estimates.js';
+import { eventLoop } from './event-loop.js';
+import { memory, soak } from './memory.js';
 import { planning } from './planning.js';
 import { quality } from './quality.js';
+import { describeRow } from './rows.js';
+import { search } from './search.js';
+import { startup } from './startup.js';
+import { steps } from './steps.js';
 
-// npm run bench -- [--tiny] [SUITE...]
+// npm run bench -- [--tiny] [--json FILE] [SUITE...]
 
-const SUITES = { planning, appends, quality, estimates };
+const SUITES = { memory, planning, steps, appends, crowd, eventLoop, startup, search, quality, estimates, soak };
 
-const { values, positionals } = parseArgs({ options: { tiny: { type: 'boolean' } }, allowPositionals: true });
-const sizes = values.tiny ? { scale: (size) => size / 100, samples: 3 } : { scale: (size) => size, samples: 200 };
+const { values, positionals } = parseArgs({
+  options: { tiny: { type: 'boolean' }, json: { type: 'string' } },
+  allowPositionals: true,
+});
+const sizes = values.tiny
+  ? { scale: (size) => Math.ceil(size / 100), samples: 3 }
+  : { scale: (size) => size, samples: 200 };
+// The soak takes over ten minutes, so at full size it runs only by name.
+const names =
+  positionals.length > 0 ? positionals : Object.keys(SUITES).filter((name) => values.tiny || name !== 'soak');
 
-for (const [name, suite] of Object.entries(SUITES)) {
-  if (positionals.length > 0 && !positionals.includes(name)) continue;
-  for await (const row of suite(sizes)) {
-    const figure = row.value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
-    console.log(`${row.name.padEnd(72)} ${figure.padStart(9)} ${row.unit}`);
+const unknown = names.find((name) => !Object.hasOwn(SUITES, name));
+if (unknown) {
+  console.error(`there is no suite ${unknown}; choose from ${Object.keys(SUITES).join(', ')}`);
+  process.exit(2);
+}
+
+const rows = [];
+for (const suite of names) {
+  console.log(`\n${suite}`);
+  for await (const row of SUITES[suite](sizes)) {
+    rows.push({ suite, ...row });
+    console.log(describeRow(row));
   }
 }
+const machine = { node: process.version, cpu: cpus()[0].model, cores: cpus().length };
+if (values.json) writeFileSync(values.json, `${JSON.stringify({ machine, rows }, null, 2)}\n`);

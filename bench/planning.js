@@ -1,3 +1,5 @@
+import { emptyRoundTripMs } from './floors.js';
+import { against } from './rows.js';
 import { appendTalk, talk, withEngine } from './stores.js';
 import { medianMs } from './timing.js';
 
@@ -28,35 +30,54 @@ async function backlog(historian, messages, marked) {
   return session;
 }
 
-/** The resolver (`status`) and the count (`queuedWork`) on a backlog, with an append before each sample. */
+/** Times the resolver (`status`) and the count (`queuedWork`), with an append before each sample. */
+function timeScans({ messages, marked, scanFrom, samples }) {
+  return withEngine({ summarizer: NATIVE, workers: { scanFrom } }, async (historian) => {
+    const session = await backlog(historian, messages, marked);
+    const between = async () => {
+      await session.append(talk(1));
+      await session.settled();
+    };
+    return {
+      chunks: (await session.queuedWork()).total,
+      resolver: await medianMs(() => session.status(), { samples, between }),
+      count: await medianMs(() => session.queuedWork(), { samples, between }),
+      // It follows the same append, so that it too starts with cold caches and a sleeping thread.
+      trip: await emptyRoundTripMs({ samples, between }),
+      pass: messages <= 16_000 && (await medianMs(() => session.messages(), { samples: 5 })),
+    };
+  });
+}
+
 export async function* planning({ scale, samples }) {
-  for (const [place, scanFrom] of [
-    ['inline', Number.MAX_SAFE_INTEGER],
-    ['in a worker', 0],
+  for (const [place, scanFrom, trips] of [
+    ['inline', Number.MAX_SAFE_INTEGER, 1],
+    ['in a worker', 0, 3],
   ]) {
     for (const marked of [false, true]) {
-      for (const messages of [8_000, 16_000, 160_000].map(scale)) {
-        yield* await withEngine({ summarizer: NATIVE, workers: { scanFrom } }, async (historian) => {
-          const session = await backlog(historian, messages, marked);
-          const between = async () => {
-            await session.append(talk(1));
-            await session.settled();
-          };
-          const { total } = await session.queuedWork();
-          const size = `${messages} messages${marked ? ' with marks' : ''}, ${total} chunks, ${place}`;
-          return [
-            {
-              name: `resolver, ${size}`,
-              value: await medianMs(() => session.status(), { samples, between }),
-              unit: 'ms',
-            },
-            {
-              name: `count, ${size}`,
-              value: await medianMs(() => session.queuedWork(), { samples, between }),
-              unit: 'ms',
-            },
-          ];
-        });
+      let base;
+      for (const size of marked ? [8_000, 16_000, 160_000] : [8_000, 16_000, 160_000, 1_600_000]) {
+        const times = await timeScans({ messages: scale(size), marked, scanFrom, samples });
+        const where = `${scale(size)} messages${marked ? ' with marks' : ''}, ${times.chunks} chunks, ${place}`;
+        if (size === 16_000) base = times;
+        for (const scan of ['resolver', 'count']) {
+          const row = (floor, bound) => against(`${scan}, ${where}`, times[scan], 'ms', floor, bound);
+          if (size <= 16_000)
+            yield row(
+              { name: 'an empty Piscina round trip', value: times.trip },
+              size === 16_000 ? { atMost: trips } : {},
+            );
+          else
+            yield row(
+              {
+                name: 'linear growth in chunks',
+                value: (base[scan] * Math.max(1, times.chunks)) / Math.max(1, base.chunks),
+              },
+              { atMost: 1 },
+            );
+        }
+        if (size === 16_000 && !marked && trips === 1)
+          yield { name: `one pass over the bodies, ${where}`, value: times.pass, unit: 'ms' };
       }
     }
   }

@@ -27,3 +27,12 @@ export function talk(count, from = 0) {
 export async function appendTalk(session, count) {
   for (let from = 0; from < count; from += 2_000) await session.append(talk(Math.min(2_000, count - from), from));
 }
+
+/** A summarizer that costs nothing, so that the engine is what is timed. */
+export const BRIEF = {
+  contextLimit: 200_000,
+  summarize: async ({ first, last }) => ({
+    text: `Summary of ${first}..${last}. ${'Work went on. '.repeat(40)}`,
+    stop: 'end',
+  }),
+};

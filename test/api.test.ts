@@ -1,0 +1,49 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, it } from 'vitest';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const { exports: entries } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+
+/** Every declaration that a user can reach, without comments. The worker's tasks are the engine's own. */
+function declarations() {
+  const files = new Set(
+    Object.entries(entries).flatMap(([name, { types }]) =>
+      types && name !== './worker' ? posix.normalize(types) : [],
+    ),
+  );
+  const texts = [];
+  for (const file of files) {
+    const text = readFileSync(join(ROOT, file), 'utf8').replace(/^\s*\/\*\*.*?\*\/\n/gms, '');
+    for (const [, path] of text.matchAll(/(?:from |import\()['"](\..*?)\.js['"]/g))
+      files.add(posix.join(file, '..', `${path}.d.ts`));
+    texts.push(`// ${file}\n${text.replace(/^import .*\n/gm, '')}`);
+  }
+  return texts.sort().join('\n');
+}
+
+// A program written against a release must keep working. If this fails, see that the difference only adds, and then
+// accept it with `npx vitest run test/api.test.ts --update`.
+it('has the public interface that is on record', async () => {
+  await expect(`// exports: ${Object.keys(entries).join(' ')}\n\n${declarations()}`).toMatchFileSnapshot('api.txt');
+});
+
+it('loads no host, provider, report, worker or tokenizer code with the core', () => {
+  const hooks =
+    'export const resolve = async (name, context, next) => { const found = await next(name, context); writeSync(1, found.url + "\\n"); return found; }; import { writeSync } from "node:fs";';
+  const program = `import { register } from 'node:module'; register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hooks)}`)}); await import('historian-engine');`;
+  const loaded = execFileSync(process.execPath, ['--input-type=module', '-e', program], {
+    cwd: ROOT,
+    encoding: 'utf8',
+  }).split('\n');
+  expect(loaded.some((url) => url.endsWith('/engine/historian.js'))).toBe(true);
+  expect(
+    loaded.filter((url) =>
+      /src\/(?:hosts|report|remote|cli|summarize\/models)\/|node_modules\/(?:@ai-sdk|piscina|minisearch|gpt-tokenizer|comlink)/.test(
+        url,
+      ),
+    ),
+  ).toEqual([]);
+});

@@ -13,7 +13,7 @@ export async function* transcripts() {
   }
   for (const name of readdirSync(FOLDER, { recursive: true })
     .filter((file) => /\.(?:jsonl?|traj)$/.test(file))
-    .sort()) {
+    .sort((a, b) => a.localeCompare(b))) {
     yield { name, ...(await readTranscript(join(FOLDER, name))) };
   }
 }

@@ -30,7 +30,7 @@ it('keeps its promises over random histories', async () => {
       for (const batch of batches) {
         await session.append(say(batch));
         await session.settled();
-        if (given.auto) expect(await session.queuedWork()).toMatchObject({ total: 0 });
+        expect(given.auto && (await session.queuedWork()).total > 0).toBe(false);
 
         const request = await session.compile();
         expectValid(request.messages);

@@ -186,7 +186,7 @@ it('finishes earlier calls on close, refuses later ones, and may close twice', a
 });
 
 it('plans and counts in a worker as it does inline', async () => {
-  const history = turns(60).map(({ tokens: _, ...uncounted }) => uncounted);
+  const history = turns(60).map(({ tokens: _tokens, ...uncounted }) => uncounted);
   const [inline, threaded] = await Promise.all(
     [{}, { scanFrom: 0, tokenizeFrom: 0 }].map(async (workers) => {
       const { session } = await sessionWith(history, { auto: false, tailTokens: 500, chunkTokens: 1_000 }, { workers });

@@ -248,7 +248,7 @@ export class Trial {
     expect((await session.queuedWork()).runnable).toBe(0);
     // Merges can join or split as their neighbours arrive, and pressure adds work, so only calm chunks count exactly.
     const isExact = projected < 45 && done.every(({ kind }) => kind === 'chunk');
-    expect(isExact ? done.length : counted.runnable).toBe(counted.runnable);
+    if (isExact) expect(done).toHaveLength(counted.runnable);
   }
 
   async compile({ flush }) {

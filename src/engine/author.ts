@@ -3,6 +3,7 @@ import { SummaryFailure } from '../summarize/accept.js';
 import type { Brief } from '../summarize/request.js';
 import { narrowerWindow, Truncation } from '../summarize/truncation.js';
 import { writeSummary, type Written } from '../summarize/write.js';
+import type { Range } from '../model/range.js';
 import type { Reader, Summarizer, SummaryAnswer, SummaryRequest, SummarizerSpend } from '../model/summarizer.js';
 import { ask, type Call } from './ask.js';
 import type { Journal } from './journal.js';
@@ -25,7 +26,7 @@ export interface Commission {
 }
 
 export type Authored = { spend: SummarizerSpend } & (
-  | { kind: 'written'; written: Written; shownFrom: number }
+  | { kind: 'written'; written: Written; shown: Range }
   | { kind: 'obsolete' }
   | { kind: 'failed'; failures: SummaryFailure[] }
 );
@@ -84,7 +85,7 @@ async function authorWith(
         return ask(summarizer, request, call);
       };
       const written = await writeSummary(brief, { ask: askIfStanding, countAll });
-      return { kind: 'written', written, shownFrom: brief.shownFrom, spend };
+      return { kind: 'written', written, shown: brief.shown, spend };
     } catch (error) {
       if (error instanceof Obsolete) return { kind: 'obsolete', spend };
       if (!(error instanceof SummaryFailure)) throw error;

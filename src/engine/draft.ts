@@ -9,7 +9,7 @@ import type { SummaryRecord } from '../model/summary.js';
 import type { Arrival } from './arrival.js';
 import type { OpenSession } from './open-session.js';
 
-function callKeys({ content }: Message): string[] {
+export function callKeys({ content }: Message): string[] {
   if (typeof content === 'string') return [];
   return content.flatMap((block) => (block.type === 'tool_call' ? [keyOf('call', block.id)] : []));
 }

@@ -133,8 +133,8 @@ export class Runner {
         tokens,
         ...(model !== undefined && { model }),
         engine: ENGINE_VERSION,
-        shownFrom: answer.shownFrom,
-        shownThrough: session.index.previousLive(last),
+        shownFrom: answer.shown.first,
+        shownThrough: answer.shown.last,
         outdated: false,
         revision: session.revision + 1,
         time,
@@ -175,7 +175,7 @@ export class Runner {
     const text = await session.turn(() => copyOf(passagesOf(session.store.messages(job))));
     const [tokens = 0] = await services.pool.count([escapeTags(text)]);
     const spend = { calls: 0, inputTokens: 0, outputTokens: 0 };
-    return { kind: 'written', written: { text, tokens, model: 'copy' }, shownFrom: job.first, spend };
+    return { kind: 'written', written: { text, tokens, model: 'copy' }, shown: job, spend };
   }
 
   /** A job counts as refused only if a summarizer refused it and none was out of reach. */

@@ -1,6 +1,7 @@
 import { type Database, open, type RootDatabase } from 'lmdb';
 import { HistorianError, messageOf } from '../model/errors.js';
 import { markFolder, notAStore, prepareFolder } from './folder.js';
+import { guardAgainstVacuum } from './vacuum-draft.js';
 
 export const FORMAT_VERSION = 1;
 
@@ -58,7 +59,9 @@ export function openDatabases(path: string, { create = true }: Opening = {}): Da
       txnStartThreshold: 1_000,
       permissionsMode: 0o600,
     };
+    const confirmFile = guardAgainstVacuum(path);
     root = open(options);
+    confirmFile();
     const databases = databasesIn(root, checkedMeta(root, path));
     markFolder(path);
     return databases;

@@ -32,7 +32,8 @@ export interface Brief extends Range {
   room: number;
   /** The one request, or nothing where the source must be read in parts. */
   whole: SummaryRequest | undefined;
-  shownFrom: number;
+  /** The lowest and highest seq in view, also through summaries. */
+  shown: Range;
 }
 
 type Heading = Pick<Brief, 'session' | 'kind' | 'first' | 'last' | 'targetTokens'> &
@@ -53,7 +54,7 @@ export function buildBrief(session: SessionView, texts: Texts, assignment: Assig
   const sourceTokens = kind === 'transition' ? Infinity : source.tokens;
   const brief = { ...heading, sourceTokens, source: passages, contextLimit, room };
   const left = room - source.tokens - overheadOf(passages);
-  if (left < 0) return { ...brief, whole: undefined, shownFrom: shownFrom(source.items, first) };
+  if (left < 0) return { ...brief, whole: undefined, shown: inView(session, source.items, first) };
 
   // After `setTools([])` there is no tool to declare, and some providers refuse tool blocks without one.
   const isNative = reader.transcript === 'native' && tools?.list.length !== 0 && (tools?.tokens ?? 0) <= left;
@@ -77,7 +78,7 @@ export function buildBrief(session: SessionView, texts: Texts, assignment: Assig
       source: kind === 'chunk' && source.items.every(asIs) ? nativeSource(source, heading, texts) : undefined,
       tools: isNative ? tools?.list : undefined,
     }),
-    shownFrom: shownFrom([...shown, ...source.items], first),
+    shown: inView(session, [...shown, ...source.items], first),
   };
 }
 
@@ -147,7 +148,15 @@ function said(role: Message['role'], content: string): Entry {
   return { message: { role, content }, source: { kind: 'repair' } };
 }
 
-function shownFrom(items: readonly Item[], first: number): number {
-  const lowest = (item: Item): number => (item.kind === 'summary' ? item.summary.shownFrom : item.first);
-  return items.reduce((from, item) => (item.kind === 'withheld' ? from : Math.min(from, lowest(item))), first);
+function inView({ index }: SessionView, items: readonly Item[], first: number): Range {
+  const view = { first, last: first };
+  for (const item of items) {
+    if (item.kind === 'withheld') continue;
+    view.first = Math.min(view.first, item.kind === 'summary' ? item.summary.shownFrom : item.first);
+    view.last = Math.max(
+      view.last,
+      item.kind === 'summary' ? item.summary.shownThrough : index.previousLive(item.last),
+    );
+  }
+  return view;
 }

@@ -38,7 +38,7 @@ describe('historian search and expand', () => {
     const [folder, path] = [scratchFolder(), await stored()];
     for (const command of ['search', 'expand']) {
       for (const store of [folder, join(folder, 'new')]) {
-        const stderr = `error: there is no store at ${store}\n`;
+        const stderr = `error: there is no store at ${store}: it holds no data.mdb\n`;
         expect(await run(command, 'test', '1', '--store', store)).toMatchObject({ code: 1, stderr });
       }
       const stderr = 'error: there is no session "other"\n';

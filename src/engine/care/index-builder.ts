@@ -1,10 +1,10 @@
 import { ArcPairer, type OpenArcs, reachOf } from '../../model/arcs.js';
 import { keyOf } from '../../model/digest.js';
-import { blocksOf } from '../../model/message.js';
 import { Flag, type Row } from '../../model/row.js';
 import type { Counter } from '../../model/tokenizer.js';
 import { weigh } from '../../model/weigh.js';
 import type { Arrival } from '../arrival.js';
+import { callKeys } from '../draft.js';
 
 /** Works a session's index out from its live messages, which are given in order of seq. */
 export class IndexBuilder {
@@ -25,8 +25,8 @@ export class IndexBuilder {
   /** `known` has the flags that follow from how a message came to be there, and not from what it says. */
   add(seq: number, arrival: Arrival, known: number): void {
     const { message, digest, id } = arrival;
-    const calls = blocksOf(message.content).flatMap((block) => (block.type === 'tool_call' ? [block.id] : []));
-    for (const key of new Set(calls.map((call) => keyOf('call', call)))) {
+    const calls = callKeys(message);
+    for (const key of new Set(calls)) {
       if (this.#callers.has(key)) this.#callers.get(key)!.push(seq);
       else this.#callers.set(key, [seq]);
     }

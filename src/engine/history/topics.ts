@@ -48,5 +48,5 @@ async function handOver(draft: Draft, resident: Resident): Promise<{ text: strin
     );
   }
   draft.set({ spend: addSpend(draft.state.spend, authored.spend) });
-  return { text: transitionText(topic, authored.written.text), shownFrom: authored.shownFrom };
+  return { text: transitionText(topic, authored.written.text), shownFrom: authored.shown.first };
 }

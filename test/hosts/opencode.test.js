@@ -188,9 +188,11 @@ describe('OpenCode with the plugin', () => {
   it('goes on after an overflow, within the limit that the provider named', async () => {
     const id = await sessionOf(5);
     model.window = lastRequest().tokens;
-    const from = openCode.events.length;
-    await openCode.prompt(id, 'One more thing.');
-    await openCode.event(({ properties }) => properties.part?.text === DONE, from);
+    assert.match(await openCode.prompt(id, 'One more thing.'), /ContextOverflowError/);
+    const overflow = await openCode.event(
+      ({ type, properties }) => type === 'session.error' && properties.sessionID === id,
+    );
+    await openCode.event(({ properties }) => properties.part?.text === DONE, openCode.events.indexOf(overflow));
     assert.deepEqual(
       model.rejections.splice(0).map(({ code }) => code),
       ['context_length_exceeded'],

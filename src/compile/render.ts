@@ -1,4 +1,5 @@
 import { sum } from '../model/arithmetic.js';
+import { HistorianError } from '../model/errors.js';
 import type { Source, View } from '../model/interface.js';
 import type { Cover, Layout } from '../model/layout.js';
 import type { Message } from '../model/message.js';
@@ -45,7 +46,14 @@ export function render(
   const masks = maskedRanges(layout);
   let images = 0;
   for (const range of rawRanges(index, layout)) {
-    for (const { seq, ...stored } of texts.messages(range)) {
+    const found = [...texts.messages(range)];
+    if (found.length !== index.liveCount(range)) {
+      throw new HistorianError(
+        'store-damaged',
+        `messages ${range.first} to ${range.last} do not match the index; run historian doctor`,
+      );
+    }
+    for (const { seq, ...stored } of found) {
       coverUpTo(seq);
       const { message: viewed, view } = viewOf(stored, seq, index, layout, masks);
       const message = withImagesHidden(viewed, seq, () => ++images <= layout.hiddenImages);

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { check } from '../model/check.js';
-import { HistorianError } from '../model/errors.js';
-import type { Historian, HistorianOptions } from '../model/interface.js';
+import { hasCode, messageOf } from '../model/errors.js';
+import type { Historian, HistorianOptions, SessionPage } from '../model/interface.js';
 import { checkId, LIMITS } from '../model/limits.js';
 import { ARGUMENTS, checkHistorianOptions, checkSessionOptions, checkSummarizers } from '../model/option-schemas.js';
 import { DEFAULT_OPTIONS } from '../model/options.js';
+import type { SessionStore } from '../store/session-store.js';
 import { Store } from '../store/store.js';
 import { extractiveSummarizer } from '../summarize/extractive/summarizer.js';
 import { configure } from './configure.js';
@@ -25,7 +26,7 @@ const SUMMARIZER_TIMEOUT_MS = 5 * 60_000;
 const EVICT_AFTER_MS = 60_000;
 
 function servicesOf(options: HistorianOptions): Services {
-  const { summarizer = extractiveSummarizer() } = options;
+  const { summarizer = extractiveSummarizer(), summarizerTimeoutMs = SUMMARIZER_TIMEOUT_MS } = options;
   return {
     holder: randomUUID(),
     background: options.background ?? true,
@@ -36,11 +37,35 @@ function servicesOf(options: HistorianOptions): Services {
     pacer: new Pacer(),
     slots: new Slots(options.concurrency ?? CONCURRENCY),
     listeners: new Listeners(),
-    summarizerTimeoutMs: options.summarizerTimeoutMs ?? SUMMARIZER_TIMEOUT_MS,
+    summarizerTimeoutMs,
     picksSummarizers: typeof summarizer === 'function',
     summarizersOf: async (session) =>
-      checkSummarizers(typeof summarizer === 'function' ? await summarizer(session) : summarizer),
+      checkSummarizers(
+        typeof summarizer === 'function' ? await inTime(summarizer(session), summarizerTimeoutMs) : summarizer,
+      ),
   };
+}
+
+/** A session that cannot be read is left out with a warning, so that it does not hide the others. */
+function listingOf(session: SessionStore): SessionPage['sessions'] {
+  try {
+    const { id, lastSeq, time } = session.header();
+    const { group, meta } = session.state().options;
+    return [{ id, group, meta, lastSeq, time }];
+  } catch (error) {
+    if (!hasCode(error, 'store-damaged')) throw error;
+    process.emitWarning(messageOf(error));
+    return [];
+  }
+}
+
+/** A host's function that never answers must end as a summarizer that never does. */
+async function inTime<T>(answer: T | Promise<T>, ms: number): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_resolve, reject) => {
+    timer = setTimeout(() => reject(new Error(`the summarizer function gave no answer within ${ms} ms`)), ms).unref();
+  });
+  return Promise.race([answer, late]).finally(() => clearTimeout(timer));
 }
 
 /** Opens a store, or makes one, and starts the engine on it. */
@@ -58,26 +83,16 @@ export async function openHistorian(options: HistorianOptions): Promise<Historia
       checkId(check(ARGUMENTS.text, id, 'id'), 'id');
       const { create = true, ...given } = check(ARGUMENTS.opening, opening, 'options');
       const changes = checkSessionOptions(given, 'options');
-      for (;;) {
-        try {
-          await residents.get(id).change((draft) => configure(draft, changes));
-          return sessionHandle(id, residents);
-        } catch (error) {
-          if (!create || !(error instanceof HistorianError) || error.code !== 'session-not-found') throw error;
-          await residents.create(id, { state: { options: { ...defaults, ...changes } } });
-        }
-      }
+      const first = create ? { state: { options: { ...defaults, ...changes } } } : undefined;
+      await residents.open(id, (draft) => configure(draft, changes), first);
+      return sessionHandle(id, residents);
     },
 
     async sessions(query = {}) {
       const { after = '0', limit = PAGE_SESSIONS } = check(ARGUMENTS.page, query, 'query');
       if (closing) throw closed();
       const found = store.list(Number(after), limit + 1);
-      const sessions = found.slice(0, limit).map((each) => {
-        const { id, lastSeq, time } = each.header();
-        const { group, meta } = each.state().options;
-        return { id, group, meta, lastSeq, time };
-      });
+      const sessions = found.slice(0, limit).flatMap(listingOf);
       return { sessions, next: found.length > limit ? String(found[limit - 1]!.key) : null };
     },
 

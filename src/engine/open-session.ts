@@ -28,7 +28,7 @@ export class OpenSession implements SessionView {
   isDeleted = false;
   readonly #pacer: Pacer;
   #header: SessionHeader;
-  /** The index holds rows that the store does not. */
+  /** The index may differ from the store's. */
   #isAhead = false;
   #lastTurn: Promise<unknown> = Promise.resolve();
   #turns = 0;
@@ -108,6 +108,7 @@ export class OpenSession implements SessionView {
     if (revision === known.revision && !this.#isAhead) return;
     const header = store.header();
     const first = this.#isAhead || header.rowsChangedAt > known.revision ? 1 : known.lastSeq + 1;
+    this.#isAhead = true;
     this.index.write(first, header.lastSeq, store.rows({ first, last: header.lastSeq }));
     if (header.summariesChangedAt > known.revision) this.tree = new SummaryTree(store.summaries());
     this.state = store.state();

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { pressureOf } from '../compile/swap.js';
 import { openCallOf } from '../model/arcs.js';
@@ -12,11 +13,21 @@ import { windowOf } from './windows.js';
 /** Plans go on where the host's function gives no summarizer. Its error is reported when a job needs one. */
 const UNKNOWN_WINDOW = Number.MAX_SAFE_INTEGER;
 
+/** The longest that a turn waits for the host's function. */
+const CHOICE_MS = 1_000;
+
+interface Choice {
+  chain: Promise<SummarizerChain>;
+  known?: SummarizerChain;
+  group: string | null;
+  meta: Json;
+}
+
 /** Joins a session to the pure planner. */
 export class Planner {
   readonly #session: OpenSession;
   readonly #services: Services;
-  #chosen: { chain: Promise<SummarizerChain>; group: string | null; meta: Json } | undefined;
+  #chosen: Choice | undefined;
 
   constructor(session: OpenSession, services: Services) {
     this.#session = session;
@@ -33,13 +44,18 @@ export class Planner {
         this.#chosen = undefined;
         throw new HistorianError('summarizer-failed', `the session has no summarizer: ${messageOf(cause)}`, { cause });
       });
-    this.#chosen = { chain, group, meta };
+    const chosen: Choice = (this.#chosen = { chain, group, meta });
+    chain.then(
+      (known) => (chosen.known = known),
+      () => {},
+    );
     return chain;
   }
 
   /** Call it within a turn. */
   async view(): Promise<PlanView> {
-    const [primary] = await this.summarizers().catch(() => []);
+    const chain = this.summarizers().catch(() => []);
+    const [primary] = this.#chosen?.known ?? (await Promise.race([chain, setTimeout(CHOICE_MS, [], { ref: false })]));
     const { index, tree, state, changedAt } = this.#session;
     const { options, topics, pins, holds, refusals, floorMark } = state;
     return {

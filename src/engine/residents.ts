@@ -1,7 +1,8 @@
 import { type Edits, firstChange } from '../model/change.js';
-import { HistorianError, messageOf } from '../model/errors.js';
+import { hasCode, messageOf } from '../model/errors.js';
 import type { Store } from '../store/store.js';
 import { closed } from './cycle.js';
+import type { Draft } from './draft.js';
 import { notFound } from './open-session.js';
 import { Resident } from './resident.js';
 import type { Services } from './services.js';
@@ -19,6 +20,7 @@ export class Residents {
   readonly #byId = new Map<string, Resident>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_EVERY_MS).unref();
   readonly #leaving = new Set<Promise<void>>();
+  readonly #comings = new Map<string, Promise<void>>();
   #resuming: NodeJS.Immediate | undefined;
   #isClosed = false;
 
@@ -31,6 +33,10 @@ export class Residents {
   /** It does not wait, so calls reach a session's turns in the order made. */
   get(id: string): Resident {
     if (this.#isClosed) throw closed();
+    return this.#use(id);
+  }
+
+  #use(id: string): Resident {
     if (this.#byId.get(id)?.session.isDeleted) this.#evict(id);
     const known = this.#byId.get(id);
     const resident = known ?? this.#load(id);
@@ -43,24 +49,50 @@ export class Residents {
   }
 
   /** Gives false if there is a session of this id already. */
-  async create(id: string, edits: Edits): Promise<boolean> {
-    if (this.#isClosed) throw closed();
+  create(id: string, edits: Edits): Promise<boolean> {
     return this.#store.create(firstChange(id, edits, Date.now()));
   }
 
-  /** Deletes a session after the calls that were made on it. */
-  async delete(id: string): Promise<boolean> {
+  /** Applies `write` to a session. One that is missing is made from `edits`, if they are given. */
+  open(id: string, write: (draft: Draft) => void, edits: Edits | undefined): Promise<void> {
+    return this.#inOrderOf(id, async () => {
+      for (;;) {
+        try {
+          const resident = this.#use(id);
+          return await resident.inOrder(() => resident.change(write));
+        } catch (error) {
+          if (!edits || !hasCode(error, 'session-not-found')) throw error;
+          if (await this.create(id, edits)) return;
+        }
+      }
+    });
+  }
+
+  /** Deletes a session after the calls that were made on it, and also one that cannot be read. */
+  delete(id: string): Promise<boolean> {
+    return this.#inOrderOf(id, async () => {
+      try {
+        const resident = this.#use(id);
+        return await resident.inOrder(() => resident.session.turn(() => this.#store.delete(id)));
+      } catch (error) {
+        if (!hasCode(error, 'session-not-found') && !hasCode(error, 'store-damaged')) throw error;
+        return await this.#store.delete(id);
+      } finally {
+        if (this.#byId.has(id)) this.#evict(id);
+      }
+    });
+  }
+
+  /** Openings and deletions of one id keep their order, though there may be no session to take turns on. */
+  async #inOrderOf<T>(id: string, work: () => Promise<T>): Promise<T> {
     if (this.#isClosed) throw closed();
-    if (!this.#store.find(id)) return false;
-    const resident = this.get(id);
-    const isDeleted = await resident.session
-      .turn(() => this.#store.delete(id))
-      .catch((error: unknown) => {
-        if (!resident.session.isDeleted) throw error;
-        return this.#store.delete(id);
-      });
-    if (this.#byId.get(id) === resident) this.#evict(id);
-    return isDeleted;
+    const result = this.#comings.get(id)?.then(work) ?? work();
+    const over: Promise<void> = Promise.allSettled([result]).then(() => {
+      if (this.#comings.get(id) === over) this.#comings.delete(id);
+    });
+    this.#comings.set(id, over);
+    await over;
+    return result;
   }
 
   pause(): void {
@@ -86,6 +118,7 @@ export class Residents {
   async close(drainMs: number): Promise<void> {
     this.#isClosed = true;
     clearImmediate(this.#resuming);
+    if (this.#comings.size > 0) await Promise.all(this.#comings.values());
     if (drainMs > 0) {
       let timer: NodeJS.Timeout | undefined;
       const settled = Array.from(this.#byId.values(), (resident) => resident.inOrder(() => resident.cycle.settled()));
@@ -100,12 +133,7 @@ export class Residents {
   #load(id: string): Resident {
     const store = this.#store.find(id);
     if (!store) throw notFound(id);
-    try {
-      return new Resident(store, this.#services);
-    } catch (cause) {
-      const problem = `the session ${JSON.stringify(id)} cannot be read: ${messageOf(cause)}`;
-      throw new HistorianError('store-damaged', `${problem}; run historian doctor`, { cause });
-    }
+    return new Resident(store, this.#services);
   }
 
   #sweep(): void {

@@ -77,7 +77,7 @@ export function sessionHandle(id: string, residents: Residents): Session {
     async edit(seq, message) {
       check(ARGUMENTS.seq, seq, 'seq');
       const arrival = new Arrival(message, 'message');
-      return change(async (draft, { services }) => {
+      return store([arrival], async (draft, { services }) => {
         requireLive(draft.session.index, seq, 'seq');
         await edit(draft, [{ seq, arrival }], services.pool);
         relink(draft);

@@ -88,3 +88,7 @@ export class OverBudgetError extends HistorianError implements Overrun {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function hasCode(error: unknown, code: ErrorCode): boolean {
+  return error instanceof HistorianError && error.code === code;
+}

@@ -7,7 +7,7 @@ import { Link } from './link.js';
 import type { ServerCalls, SummarizerSource, WorkerCalls } from './protocol.js';
 import { lendSummarizers } from './summarizers.js';
 
-export interface StartOptions extends Omit<HistorianOptions, 'summarizer'> {
+export interface StartOptions extends Omit<HistorianOptions, 'summarizer' | 'inspect'> {
   /** As for `openHistorian`, and run on this thread; or the file of a module that exports it as default, run in the worker. */
   summarizer?: HistorianOptions['summarizer'] | string | URL;
   /** The file of the engine's thread, for an application that bundles it. */
@@ -42,7 +42,7 @@ export async function startHistorian(options: StartOptions): Promise<RemoteHisto
   check(ARGUMENTS.text.optional(), enginePath, 'options.enginePath');
 
   const { Worker } = await builtin('worker_threads');
-  const worker = new Worker(await (enginePath ? urlOf(enginePath) : packagedEngine()));
+  const worker = new Worker(await (enginePath ? urlOf(enginePath) : packagedEngine()), { execArgv: inheritedFlags() });
   const link = new Link<ServerCalls & WorkerCalls>(worker);
   worker.on('error', (error) => link.disconnect(`the engine's thread failed: ${messageOf(error)}`, error));
   // A summarizer module may leave timers or sockets behind, so the thread does not always end by itself.
@@ -71,4 +71,9 @@ export async function startHistorian(options: StartOptions): Promise<RemoteHisto
       await exited;
     },
   };
+}
+
+/** A thread that is given a file refuses to start with `--input-type`. */
+function inheritedFlags(): string[] | undefined {
+  return process.execArgv.some((flag) => flag.startsWith('--input-type')) ? [] : undefined;
 }

@@ -123,3 +123,7 @@ export async function written<T>(write: Promise<T>): Promise<T> {
     throw new HistorianError('store-failed', `the store could not be written: ${messageOf(cause)}`, { cause });
   }
 }
+
+export function unreadable(key: SessionKey, what: string): HistorianError {
+  return new HistorianError('store-damaged', `session number ${key} cannot be read at ${what}; run historian doctor`);
+}

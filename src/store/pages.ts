@@ -1,5 +1,5 @@
 import { packRow, type Row, ROW_BYTES, unpackRow } from '../model/row.js';
-import type { Databases, SessionKey } from './databases.js';
+import { type Databases, type SessionKey, unreadable } from './databases.js';
 
 /** An append rewrites the last page, so a page is small enough to lie within one of LMDB's own. */
 const PAGE_ROWS = 64;
@@ -10,10 +10,18 @@ const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byt
 
 export function* readRows({ pages }: Databases, key: SessionKey, first: number, last: number): Generator<Row> {
   let seq = first;
-  for (const { value } of pages.getRange({ start: [key, pageOf(first)], end: [key, pageOf(last) + 1] })) {
+  const entries = pages.getRange({ start: [key, pageOf(first)], end: [key, pageOf(last) + 1] });
+  for (const {
+    key: [, page],
+    value,
+  } of entries) {
+    if (page !== pageOf(seq)) break;
     const view = viewOf(value);
-    for (let at = placeOf(seq); at < value.length && seq <= last; at += ROW_BYTES, seq++) yield unpackRow(view, at);
+    for (let at = placeOf(seq); at + ROW_BYTES <= value.length && seq <= last; at += ROW_BYTES, seq++)
+      yield unpackRow(view, at);
   }
+  // An index that ends early would give out seqs again, and so write over messages.
+  if (seq <= last) throw unreadable(key, `the index row of message ${seq}`);
 }
 
 /** The pages that hold these rows, as they are once the rows are written. */

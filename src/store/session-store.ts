@@ -7,7 +7,7 @@ import { NEW_STATE, type SessionState } from '../model/state.js';
 import type { SummaryRecord } from '../model/summary.js';
 import type { Texts } from '../model/texts.js';
 import { writesOf } from './apply.js';
-import { type Databases, entriesOf, type SessionKey, written } from './databases.js';
+import { type Databases, entriesOf, type SessionKey, unreadable, written } from './databases.js';
 import { readRows } from './pages.js';
 
 /** The journal keeps at least this many of a session's newest events. */
@@ -30,11 +30,13 @@ export class SessionStore implements Texts {
   }
 
   header(): SessionHeader {
-    return JSON.parse(this.#db.headers.get(this.key)!) as SessionHeader;
+    return this.#parse('its header', this.#db.headers.get(this.key));
   }
 
   state(): SessionState {
-    const fields = this.#db.state.getRange(entriesOf(this.key)).map(({ key, value }) => [key[1], JSON.parse(value)]);
+    const fields = this.#db.state
+      .getRange(entriesOf(this.key))
+      .map(({ key, value }) => [key[1], this.#parse(`its ${key[1]}`, value)]);
     return { ...NEW_STATE, ...(Object.fromEntries(fields) as Partial<SessionState>) };
   }
 
@@ -43,7 +45,8 @@ export class SessionStore implements Texts {
   }
 
   *messages(range: Range): Generator<StoredMessage> {
-    for (const { seq, json } of this.bodies(range)) yield Object.assign(JSON.parse(json) as Message, { seq });
+    for (const { seq, json } of this.bodies(range))
+      yield Object.assign(this.#parse<Message>(`message ${seq}`, json), { seq });
   }
 
   bodies({ first, last }: Range): Iterable<{ seq: number; json: string }> {
@@ -61,14 +64,13 @@ export class SessionStore implements Texts {
   }
 
   summaries(): SummaryRecord[] {
-    return Array.from(
-      this.#db.summaries.getRange(entriesOf(this.key)),
-      ({ value }) => JSON.parse(value) as SummaryRecord,
+    return Array.from(this.#db.summaries.getRange(entriesOf(this.key)), ({ value }) =>
+      this.#parse<SummaryRecord>('a summary', value),
     );
   }
 
   summary(id: string): string {
-    return JSON.parse(this.#db.summaryTexts.get([this.key, id])!) as string;
+    return this.#parse(`summary ${id}`, this.#db.summaryTexts.get([this.key, id]));
   }
 
   /** Applies a change, unless the session has left the revision before it. With `durably`, it waits for the disk. */
@@ -91,7 +93,9 @@ export class SessionStore implements Texts {
 
   events(after: number): HistorianEvent[] {
     const batches = this.#db.journal.getRange({ start: [this.key, after + 1], end: [this.key + 1] });
-    return [...batches].flatMap(({ value }) => JSON.parse(value) as HistorianEvent[]).filter(({ n }) => n > after);
+    return [...batches]
+      .flatMap(({ value }) => this.#parse<HistorianEvent[]>('its journal', value))
+      .filter(({ n }) => n > after);
   }
 
   /**
@@ -115,5 +119,14 @@ export class SessionStore implements Texts {
       for (const key of Array.from(expired)) journal.removeSync(key);
     });
     return written(write);
+  }
+
+  /** The parser's own error would quote the stored text. */
+  #parse<Value>(what: string, json: string | undefined): Value {
+    try {
+      return JSON.parse(json!) as Value;
+    } catch {
+      throw unreadable(this.key, what);
+    }
   }
 }

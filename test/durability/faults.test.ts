@@ -176,3 +176,61 @@ it('refuses a session id past its limit', async () => {
     field: 'id',
   });
 });
+
+describe('a damaged record', () => {
+  async function damagedBy(damage) {
+    const { historian, session, path } = await sessionWith(turns(40), { auto: false });
+    await session.fork('sound');
+    await historian.close();
+    const root = open({ path, noSubdir: false, maxDbs: 32 });
+    await damage((name) => root.openDB(name, { encoding: 'string' }));
+    await root.close();
+    return (await engine({ path, resume: false })).historian;
+  }
+
+  it.each([
+    ['the first page of the index', (db) => db('pages').remove([1, 0])],
+    ['its last page', (db) => db('pages').remove([1, 1])],
+    ['a field of the state', (db) => db('state').put([1, 'pins'], '{secret')],
+    ['a body', (db) => db('bodies').put([1, 7], '{secret')],
+    ['a missing body', (db) => db('bodies').remove([1, 7])],
+  ])('such as %s is a typed error, harms no other session, and can be deleted', async (_, damage) => {
+    const historian = await damagedBy(damage);
+    const error = await historian
+      .session('test')
+      .then((session) => session.compile())
+      .catch((thrown) => thrown);
+    expect(error).toMatchObject({ code: 'store-damaged', message: expect.not.stringContaining('secret') });
+    expect((await historian.sessions()).sessions.at(-1).id).toBe('sound');
+    expect(await historian.deleteSession('test')).toBe(true);
+  });
+});
+
+it('reports a summarizer function that never answers, and still closes', async () => {
+  const { historian, session, next } = await sessionWith(
+    [],
+    { tailTokens: 200, chunkTokens: 2_000 },
+    { summarizer: () => new Promise(() => {}), summarizerTimeoutMs: 50 },
+  );
+  const failed = next(({ type }) => type === 'failed');
+  await session.append(turns(12));
+  expect((await failed).message).toContain('gave no answer');
+  expect(await session.status()).toMatchObject({ messages: 24 });
+  await historian.close();
+});
+
+it('keeps openings, deletions and a close in the order made', async () => {
+  const { historian, session, path } = await sessionWith(turns(1));
+  const outcomes = await Promise.all([
+    session.compile({ waitMs: 50 }).then(() => 'compiled'),
+    session.fork('fork').then(({ id }) => id),
+    historian.deleteSession('test'),
+    historian.session('passing').then(({ id }) => id),
+    historian.deleteSession('passing'),
+    historian.session('last').then(({ id }) => id),
+    historian.close(),
+  ]);
+  expect(outcomes).toEqual(['compiled', 'fork', true, 'passing', true, 'last', undefined]);
+  const { sessions } = await (await engine({ path })).historian.sessions();
+  expect(sessions.map(({ id }) => id).sort((a, b) => a.localeCompare(b))).toEqual(['fork', 'last']);
+});

@@ -85,6 +85,43 @@ await test('an overflow is retried once, smaller, and its limit is kept', async 
   );
 });
 
+await test('two calls at once on one session each send their own prompt', async (context) => {
+  const { wrapped } = await setUp(context, { script: ({ text }) => ({ text }) });
+  const model = wrapped({ session: 'shared' });
+  const answers = await Promise.all(['First', 'Second'].map((prompt) => generateText({ model, prompt })));
+  assert.deepEqual(
+    answers.map(({ text }) => text),
+    ['First', 'Second'],
+  );
+});
+
+await test('an overflow that comes as a part of the stream is retried too', async (context) => {
+  const { model, historian } = await setUp(context, { script: () => ({ text: 'Fine.' }) });
+  const error = { message: 'prompt is too long: 9000 tokens > 8000 maximum' };
+  let calls = 0;
+  const refusesOnce = {
+    wrapStream: ({ doStream }) =>
+      calls++ > 0
+        ? doStream()
+        : {
+            stream: ReadableStream.from([
+              { type: 'stream-start', warnings: [] },
+              { type: 'error', error },
+            ]),
+          },
+  };
+  const middleware = [
+    historianMiddleware(historian, { contextLimit: WINDOW, session: 'long', auto: false }),
+    refusesOnce,
+  ];
+  const messages = Array.from({ length: 15 }, (_, at) => ({
+    role: at % 2 ? 'assistant' : 'user',
+    content: reportOf(at + 1),
+  }));
+  assert.equal(await streamText({ model: wrapLanguageModel({ model, middleware }), messages }).text, 'Fine.');
+  assert.equal(calls, 2);
+});
+
 await test('a call that names no session says so', async (context) => {
   const { wrapped } = await setUp(context, { script: () => ({ text: 'Fine.' }) });
   await assert.rejects(generateText({ model: wrapped(), prompt: 'Hello' }), { code: 'invalid-input' });

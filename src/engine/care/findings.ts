@@ -2,7 +2,7 @@ import { type Range, union } from '../../model/range.js';
 
 const LISTED_RANGES = 8;
 
-const RESTORE = 'restore the store from a backup, or import the session from an export';
+const RESTORE = 'restore the store from a backup, or delete the session and import it from an export';
 const REBUILD = 'run historian doctor --repair, which rebuilds it from the messages';
 const REWRITE = 'run historian doctor --repair, which withdraws it so that it is written again';
 

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { type Edits, firstChange } from '../../model/change.js';
 import { check } from '../../model/check.js';
 import { HistorianError, messageOf } from '../../model/errors.js';
@@ -27,7 +27,7 @@ export async function importSession(
   source: Chunks,
   options: { id?: string; onProgress?: OnProgress } = {},
 ): Promise<ImportResult> {
-  checkId(options.id, 'options.id');
+  checkId(check(z.string().optional(), options.id, 'options.id'), 'options.id');
   const { id: exported, edits } = await readExport(source, options.onProgress);
   const id = options.id ?? exported;
   const store = new Store(path);

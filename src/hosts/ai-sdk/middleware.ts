@@ -1,5 +1,12 @@
 import { type AiSdkVersion, fromAiSdk, toAiSdk } from '../../formats/index.js';
-import { type Historian, HistorianError, type Session, type SessionOptions, type Tool } from '../../index.js';
+import {
+  type CompiledRequest,
+  type Historian,
+  HistorianError,
+  type Session,
+  type SessionOptions,
+  type Tool,
+} from '../../index.js';
 
 // These shapes are what the SDK's versions have in common, so that this package depends on none of them.
 
@@ -19,6 +26,14 @@ interface Usage {
   /** Cached tokens are inside it. */
   inputTokens?: number | { total?: number };
 }
+
+interface Part {
+  type: string;
+  usage?: Usage;
+  error?: unknown;
+}
+
+const OPENING_PARTS = new Set(['stream-start', 'response-metadata', 'raw']);
 
 export interface HistorianMiddleware {
   specificationVersion: 'v3';
@@ -45,18 +60,25 @@ export interface MiddlewareOptions extends Partial<Omit<SessionOptions, 'model'>
 export function historianMiddleware(historian: Historian, options: MiddlewareOptions): HistorianMiddleware {
   const { session: fallback, waitMs, ...sessionOptions } = options;
 
-  async function open({ prompt, tools = [], providerOptions }: Params, model: Model): Promise<Session> {
+  async function open({ providerOptions }: Params, model: Model): Promise<Session> {
     const id = providerOptions?.['historian']?.['session'] ?? fallback;
     const field = 'providerOptions.historian.session';
     if (typeof id !== 'string')
       throw new HistorianError('invalid-input', `${field}: name the session of this call`, { field });
-    const session = await historian.session(id, { ...sessionOptions, model: `${model.provider}/${model.modelId}` });
+    return historian.session(id, { ...sessionOptions, model: `${model.provider}/${model.modelId}` });
+  }
+
+  /** The calls are made together, so that no other call's history can come between the sync and the compile. */
+  async function compile(session: Session, { prompt, tools = [] }: Params): Promise<CompiledRequest> {
     const history = fromAiSdk(prompt);
     const offered = tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-    if (history[0]?.role !== 'system') await session.setSystem('');
-    await session.setTools(JSON.parse(JSON.stringify(offered)) as Tool[]);
-    await session.sync(history);
-    return session;
+    const [, , , request] = await Promise.all([
+      history[0]?.role === 'system' || session.setSystem(''),
+      session.setTools(JSON.parse(JSON.stringify(offered)) as Tool[]),
+      session.sync(history),
+      session.compile({ waitMs }),
+    ]);
+    return request;
   }
 
   /** Sends the compiled request, and a smaller one once more if the provider says that it overflowed. */
@@ -67,7 +89,7 @@ export function historianMiddleware(historian: Historian, options: MiddlewareOpt
   ): Promise<{ result: Result; report: (usage: Usage | undefined) => Promise<void> }> {
     const session = await open(params, model);
     for (let isRetry = false; ; isRetry = true) {
-      const request = await session.compile({ waitMs });
+      const request = await compile(session, params);
       const prompt = toAiSdk(request, { specificationVersion: model.specificationVersion as AiSdkVersion });
       const report = async (usage: Usage | undefined): Promise<void> => {
         const inputTokens = typeof usage?.inputTokens === 'object' ? usage.inputTokens.total : usage?.inputTokens;
@@ -95,14 +117,30 @@ export function historianMiddleware(historian: Historian, options: MiddlewareOpt
     },
 
     async wrapStream({ params, model }) {
-      const { result, report } = await send(params, model, (compiled) => model.doStream(compiled));
-      const reporting = new TransformStream<{ type: string; usage?: Usage }>({
+      const { result, report } = await send(params, model, async (compiled) => {
+        const opened = await model.doStream(compiled);
+        return { ...opened, stream: await unlessRefused(opened.stream as ReadableStream<Part>) };
+      });
+      const reporting = new TransformStream<Part>({
         async transform(part, controller) {
           if (part.type === 'finish') await report(part.usage);
           controller.enqueue(part);
         },
       });
-      return { ...result, stream: (result.stream as ReadableStream).pipeThrough(reporting) };
+      return { ...result, stream: result.stream.pipeThrough(reporting) };
     },
   };
+}
+
+/** Some servers answer 200 and refuse in the stream. An error before any content is thrown, as a refusal would be. */
+async function unlessRefused(stream: ReadableStream<Part>): Promise<ReadableStream<Part>> {
+  const [ahead, whole] = stream.tee();
+  const reader = ahead.getReader();
+  let part: Part | undefined;
+  do part = (await reader.read()).value;
+  while (part && OPENING_PARTS.has(part.type));
+  reader.cancel().catch(() => {});
+  if (part?.type !== 'error') return whole;
+  await whole.cancel();
+  throw part.error;
 }

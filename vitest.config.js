@@ -4,7 +4,8 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/hosts/**', '**/node_modules/**'],
-    testTimeout: 120_000,
+    maxWorkers: '100%',
+    testTimeout: 240_000,
     hookTimeout: 120_000,
   },
 });

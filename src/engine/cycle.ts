@@ -1,7 +1,7 @@
 import { type Actor, createActor, fromPromise } from 'xstate';
 import { type Attempt, cycleMachine } from '../../machines/cycle.js';
 import { SLOW_RETRY_MS } from '../../machines/patience.js';
-import { HistorianError, messageOf } from '../model/errors.js';
+import { hasCode, HistorianError, messageOf } from '../model/errors.js';
 import type { CycleState, StallCause } from '../model/events.js';
 import type { WrapupResult } from '../model/interface.js';
 import { keptStart } from '../plan/boundary.js';
@@ -31,6 +31,45 @@ interface Wrapup {
 
 /** One session's actor, with its effects provided. */
 export class Cycle {
+  /** A provided machine is large, so all sessions share one, and each effect finds its session by the actor's system. */
+  static readonly #bySystem = new WeakMap<object, Cycle>();
+  static readonly #machine = Cycle.#provided();
+
+  static #provided(): typeof cycleMachine {
+    const of = ({ system }: { system: object }): Cycle => Cycle.#bySystem.get(system)!;
+    return cycleMachine.provide({
+      actors: {
+        trigger: fromPromise((step) => of(step).#runner.trigger(() => of(step).#keepFrom(), step.signal)),
+        awaitTurn: fromPromise((step) => of(step).#awaitTurn(step.input, step.signal)),
+        validateSnapshot: fromPromise((step) => of(step).#runner.isFresh(step.input)),
+        refreshSnapshot: fromPromise((step) => of(step).#runner.refresh(step.input)),
+        summarize: fromPromise((step) => of(step).#summarize(step.input, step.signal)),
+        publish: fromPromise((step) => of(step).#publish(step.input.snapshot, step.input.answer as Answer)),
+      },
+      actions: {
+        announce: (step, { to }) => of(step).#announce(to),
+        reportFire: (step, { reason, snapshot: { job, numbers } }) =>
+          of(step).#parts.journal.emit({
+            type: 'fired',
+            reason,
+            ...rangeOf(job),
+            admittedWhole: job.admittedWhole,
+            ...numbers,
+          }),
+        reportStall: (step, { cause, isNew }) => {
+          if (isNew) of(step).#parts.journal.emit({ type: 'stalled', cause });
+        },
+        reportFault: (step, { error }) => {
+          const cause = hasCode(error, 'store-failed') ? 'store' : 'planner';
+          of(step).#parts.journal.emit({ type: 'failed', cause, message: messageOf(error) });
+        },
+        freeSlot: (step) => of(step).#releaseSlot(),
+        freeLease: (step) => of(step).#parts.lease.release(),
+      },
+    });
+  }
+
+  readonly #runner: Runner;
   readonly #parts: RunnerParts;
   readonly #actor: Actor<typeof cycleMachine>;
   readonly #wrapups = new Set<Wrapup>();
@@ -43,11 +82,13 @@ export class Cycle {
 
   constructor(parts: RunnerParts) {
     this.#parts = parts;
-    this.#actor = createActor(this.#provided(), {
+    this.#runner = new Runner(parts);
+    this.#actor = createActor(Cycle.#machine, {
       clock: CLOCK,
       id: parts.session.id,
       inspect: parts.services.inspect,
     });
+    Cycle.#bySystem.set(this.#actor.system, this);
     this.#actor.subscribe(() => this.lookForRest());
     this.#actor.start();
   }
@@ -145,44 +186,17 @@ export class Cycle {
     await session.turnsTaken();
   }
 
-  #provided(): typeof cycleMachine {
-    const { journal, lease } = this.#parts;
-    const runner = new Runner(this.#parts);
-    return cycleMachine.provide({
-      actors: {
-        trigger: fromPromise(({ signal }) => runner.trigger(() => this.#keepFrom(), signal)),
-        awaitTurn: fromPromise(({ input, signal }) => this.#awaitTurn(runner, input, signal)),
-        validateSnapshot: fromPromise(({ input }) => runner.isFresh(input)),
-        refreshSnapshot: fromPromise(({ input }) => runner.refresh(input)),
-        summarize: fromPromise(({ input, signal }) => this.#summarize(runner, input, signal)),
-        publish: fromPromise(({ input }) => this.#publish(runner, input.snapshot, input.answer as Answer)),
-      },
-      actions: {
-        announce: (_, { to }) => {
-          const from = this.#announced;
-          this.#announced = to;
-          if (from !== to) journal.emit({ type: 'transition', from, to });
-        },
-        reportFire: (_, { reason, snapshot: { job, numbers } }) =>
-          journal.emit({ type: 'fired', reason, ...rangeOf(job), admittedWhole: job.admittedWhole, ...numbers }),
-        reportStall: (_, { cause, isNew }) => {
-          if (isNew) journal.emit({ type: 'stalled', cause });
-        },
-        reportFault: (_, { error }) => {
-          const cause = error instanceof HistorianError && error.code === 'store-failed' ? 'store' : 'planner';
-          journal.emit({ type: 'failed', cause, message: messageOf(error) });
-        },
-        freeSlot: () => this.#releaseSlot(),
-        freeLease: () => lease.release(),
-      },
-    });
+  #announce(to: CycleState): void {
+    const from = this.#announced;
+    this.#announced = to;
+    if (from !== to) this.#parts.journal.emit({ type: 'transition', from, to });
   }
 
   #keepFrom(): number | null {
     return this.#wrapups.size === 0 ? null : Math.max(...Array.from(this.#wrapups, ({ keepFrom }) => keepFrom));
   }
 
-  async #awaitTurn(runner: Runner, snapshot: Snapshot, signal: AbortSignal): Promise<boolean> {
+  async #awaitTurn(snapshot: Snapshot, signal: AbortSignal): Promise<boolean> {
     const { session, services, lease } = this.#parts;
     this.#slot = await services.slots.acquire(
       { group: session.state.options.group, usage: snapshot.request.projected },
@@ -192,23 +206,23 @@ export class Cycle {
       this.#releaseSlot();
       return false;
     }
-    const isOurs = await runner.takeLease(snapshot, signal);
+    const isOurs = await this.#runner.takeLease(snapshot, signal);
     if (!isOurs && !signal.aborted) lease.watch(() => this.changed());
     return isOurs;
   }
 
-  async #summarize(runner: Runner, snapshot: Snapshot, signal: AbortSignal): Promise<Attempt> {
+  async #summarize(snapshot: Snapshot, signal: AbortSignal): Promise<Attempt> {
     const { revoked } = this.#slot!;
     try {
-      return await runner.summarize(snapshot, AbortSignal.any([signal, revoked]));
+      return await this.#runner.summarize(snapshot, AbortSignal.any([signal, revoked]));
     } catch (error) {
       if (revoked.aborted) return { paused: true };
       throw error;
     }
   }
 
-  async #publish(runner: Runner, snapshot: Snapshot, answer: Answer): Promise<boolean> {
-    if (!(await runner.publish(snapshot, answer))) return false;
+  async #publish(snapshot: Snapshot, answer: Answer): Promise<boolean> {
+    if (!(await this.#runner.publish(snapshot, answer))) return false;
     this.#onPublish?.();
     for (const wrapup of this.#wrapups) {
       wrapup.published++;

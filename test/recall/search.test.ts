@@ -22,7 +22,7 @@ const quoting = () =>
 
 describe('what search finds', () => {
   const TEXTS = say(
-    'I changed /work/app/src/engine/open-session.ts:42 today.',
+    'I changed /srv/app/src/engine/open-session.ts:42 today.',
     String.raw`See C:\Users\ada\notes.txt and .github/workflows/ci.yml`,
     'Call parseHTTPResponse, then set MAX_RETRY_COUNT.',
     'It listens on 8080 and took 250ms, for 1,500 rows at version 3.14.',
@@ -39,7 +39,7 @@ describe('what search finds', () => {
   it('finds paths, names, numbers, scripts and word forms', async () => {
     const { session } = await sessionWith(TEXTS, QUIET);
     const QUERIES = [
-      ['/work/app/src/engine/open-session.ts', 'engine/open-session.ts', 'open-session.ts', 'open-session'],
+      ['/srv/app/src/engine/open-session.ts', 'engine/open-session.ts', 'open-session.ts', 'open-session'],
       ['notes.txt', 'C:/Users/ada/notes.txt', 'ci.yml', '.github/workflows'],
       ['parseHTTPResponse', 'parsehttpresponse', 'http response', 'max_retry_count', 'retries', 'maxRetry'],
       ['8080', '250', '1500', '3.14'],

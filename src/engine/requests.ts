@@ -61,7 +61,7 @@ async function attempt(resident: Resident, order: Order, mayWait: boolean): Prom
     });
   }
   const { messages, sources, breakpoints, swap } = compiled;
-  const requestId = order.dryRun ? 'dry-run' : await record(resident, compiled);
+  const requestId = order.dryRun ? 'dry-run' : await record(resident, compiled, ephemeral.tokens);
   return { messages, sources, breakpoints, tokens, swapped: swap !== undefined, degraded, requestId };
 }
 
@@ -69,25 +69,22 @@ async function attempt(resident: Resident, order: Order, mayWait: boolean): Prom
 async function record(
   { session, journal, cycle }: Resident,
   { layout, counted, swap }: Compiled & { fits: true },
+  ephemeralTokens: number,
 ): Promise<string> {
   const { calibration, sent } = session.state;
   const id = `r${session.revision + 1}`;
   const requests = [...(sent?.requests ?? []), { id, counted }].slice(-REMEMBERED_REQUESTS);
   const state = { sent: { time: Date.now(), through: session.index.lastSeq, requests } };
-  if (!swap) {
+  const tokens = providerTokens(calibration, counted);
+  if (swap) {
+    const before = providerTokens(calibration, measure(session, session.state.layout));
+    await session.commit({ state: { ...state, layout, shownChanged: false } });
+    journal.emit({ type: 'swapped', reason: swap, before, after: tokens, degraded: isDegraded(layout) });
+  } else {
     await session.commit({ state });
-    return id;
   }
-  const before = providerTokens(calibration, measure(session, session.state.layout));
-  await session.commit({ state: { ...state, layout, shownChanged: false } });
-  journal.emit({
-    type: 'swapped',
-    reason: swap,
-    before,
-    after: providerTokens(calibration, counted),
-    degraded: isDegraded(layout),
-  });
-  cycle.changed();
+  journal.emit({ type: 'compiled', requestId: id, tokens, parts: measureParts(session, layout, ephemeralTokens) });
+  if (swap) cycle.changed();
   return id;
 }
 

@@ -1,4 +1,5 @@
 import type { EventBody, EventOf, NoopReason, Numbers, StallCause } from './events.js';
+import { figure, usageFigure } from './figures.js';
 
 const NOOP_WAY_OUT: Record<NoopReason, string> = {
   'nothing-eligible': 'newer messages will move it',
@@ -27,8 +28,6 @@ const STALL_WAY_OUT: Record<StallCause, string> = {
   quarantined: 'quarantined work keeps usage above the threshold; edit it or call recompact',
 };
 
-const figure = (value: number): string => value.toLocaleString('en-US');
-
 /** One line for a log: what happened, its numbers, and the way out. */
 export function describeEvent(event: EventBody): string {
   switch (event.type) {
@@ -40,6 +39,8 @@ export function describeEvent(event: EventBody): string {
       return `no-op: ${boundary(event, 'holds')}; ${wayOut(event)}`;
     case 'published':
       return `published: ${event.id}, ${figure(event.sourceTokens)} → ${figure(event.tokens)} tokens`;
+    case 'compiled':
+      return `compiled: ${event.requestId}, ${figure(event.tokens)} tokens`;
     case 'swapped':
       return `swapped: ${event.reason}, ${figure(event.before)} → ${figure(event.after)} tokens${event.degraded ? ', degraded' : ''}`;
     case 'failed':
@@ -59,7 +60,7 @@ function boundary(numbers: Numbers, verb: string): string {
     `offset ${offset}`,
     `tail from ${protectedTailStart}`,
     `${figure(tokens)} tokens`,
-    `usage ${(Math.floor(usage * 10 + 1e-6) / 10).toFixed(1)}%`,
+    `usage ${usageFigure(usage)}`,
   ];
   if (numbers.liftLivePromptFloor) facts.push('floor lifted');
   if (numbers.emergencyTailScale < 1) facts.push(`tail scaled by ${numbers.emergencyTailScale}`);

@@ -1,3 +1,4 @@
+import type { RequestParts } from './errors.js';
 import type { Range } from './range.js';
 
 // Every union in this file may grow. Give a switch over one a default.
@@ -86,6 +87,8 @@ export type EventBody =
   | ({ type: 'fired'; reason: FireReason; admittedWhole: boolean } & JobRange & Numbers)
   | ({ type: 'noop'; reason: NoopReason; threshold: number } & Numbers)
   | ({ type: 'published'; id: string; level: number; sourceTokens: number; tokens: number } & JobRange)
+  /** A request was handed out. One that swapped follows its `swapped` event. */
+  | { type: 'compiled'; requestId: string; tokens: number; parts: RequestParts }
   | { type: 'swapped'; reason: SwapReason; before: number; after: number; degraded: boolean }
   | ({ type: 'failed'; cause: FailureCause; message: string; retryAfterMs?: number } & Partial<JobRange>)
   | ({ type: 'quarantined' } & JobRange)

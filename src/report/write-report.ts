@@ -1,0 +1,47 @@
+import { access, constants, open, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { messageOf } from '../model/errors.js';
+import type { HistorianEvent } from '../model/events.js';
+import type { Session } from '../model/interface.js';
+import { pageOf, type Report, SLOTS } from './data.js';
+import { loadFrame } from './frame.js';
+import { readOriginals, readReport } from './read-session.js';
+
+const OWNER_ONLY = 0o600;
+
+/** Call it before any long work. The name guards against a slip that would replace a transcript or a store's file. */
+export async function checkReportPath(path: string): Promise<void> {
+  if (!/\.html?$/i.test(path)) throw new Error(`cannot write the report to ${path}: give a name that ends in .html`);
+  await access(dirname(path), constants.W_OK).catch((error: unknown) => {
+    throw new Error(`cannot write the report to ${path}: ${messageOf(error)}`);
+  });
+}
+
+/** Writes a session's report as one HTML file, which only its owner can read. */
+export async function writeReport(path: string, session: Session, events?: HistorianEvent[]): Promise<void> {
+  const report = await readReport(session, events);
+  const file = await open(path, 'w', OWNER_ONLY);
+  try {
+    // A file that was there keeps its old mode. A device's mode is not ours to change.
+    if ((await file.stat()).isFile()) await file.chmod(OWNER_ONLY);
+    await writeFile(file, pieces(report, session));
+  } finally {
+    await file.close();
+  }
+}
+
+/** Each page of messages has its own element, so neither the writer nor the browser parses a whole history at once. */
+async function* pieces(report: Report, session: Session): AsyncGenerator<string> {
+  const { opening, closing } = await loadFrame({ isLive: false });
+  yield opening;
+  yield slot(SLOTS.report, report);
+  for (let page = 0; page <= pageOf(report.lastSeq); page++) {
+    yield slot(SLOTS.originals(page), await readOriginals(session, page));
+  }
+  yield closing;
+}
+
+/** With no `<` in it, no text can end the element or open a comment. */
+function slot(id: string, value: unknown): string {
+  return `<script type="application/json" id="${id}">${JSON.stringify(value).replaceAll('<', '\\u003c')}</script>\n`;
+}

@@ -19,7 +19,7 @@ const MAY_IMPORT = {
   index: ['engine', 'formats', 'recall', 'summarize'],
   hosts: ['index', 'formats'],
   remote: ['index'],
-  report: ['index', 'machines'],
+  report: ['index', 'machines', 'summarize'],
   cli: ['index', 'engine', 'summarize', 'report'],
 };
 

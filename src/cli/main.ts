@@ -7,8 +7,10 @@ import { addDoctor } from './commands/doctor.js';
 import { addExpand } from './commands/expand.js';
 import { addExport } from './commands/export.js';
 import { addImport } from './commands/import.js';
+import { addInspect } from './commands/inspect.js';
 import { addRecompact } from './commands/recompact.js';
 import { addReplay } from './commands/replay.js';
+import { addReport } from './commands/report.js';
 import { addSearch } from './commands/search.js';
 import { addSessions } from './commands/sessions.js';
 import { addStatus } from './commands/status.js';
@@ -22,6 +24,8 @@ import { log } from './output.js';
 const COMMANDS = [
   addDemo,
   addReplay,
+  addReport,
+  addInspect,
   addSearch,
   addExpand,
   addSessions,

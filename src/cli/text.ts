@@ -1,14 +1,4 @@
-export function figure(value: number): string {
-  return value.toLocaleString('en-US');
-}
-
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${figure(count)} ${count === 1 ? one : many}`;
-}
-
-export function percent(part: number, whole: number): string {
-  return `${((100 * part) / whole).toFixed(1)}%`;
-}
+export { counted, figure, percent } from '../model/figures.js';
 
 /** Labels and values in two columns. */
 export function table(rows: readonly (readonly [label: string, value: string])[]): string[] {

@@ -1,5 +1,6 @@
 import { basename, extname } from 'node:path';
 import type { Command } from 'commander';
+import type { HistorianEvent } from '../../index.js';
 import { addModelOptions, type ModelFlags, summarizerFrom } from '../model-flags.js';
 import { describeModel, failureCounter } from '../model-record.js';
 import { exampleHelp, jsonOption, positiveInteger, storeOption } from '../options.js';
@@ -14,6 +15,7 @@ const CONTEXT_LIMIT = 128_000;
 interface Flags extends ModelFlags {
   contextLimit: number;
   store?: string;
+  report?: string;
   json?: boolean;
   verbose?: boolean;
 }
@@ -26,12 +28,14 @@ export function addReplay(program: Command): void {
     .option('--context-limit <tokens>', "the model's input window", positiveInteger, CONTEXT_LIMIT);
   addModelOptions(command)
     .addOption(storeOption('keep the session in this store, under a new id'))
+    .option('--report <file>', 'write what the engine did, as one HTML file; it holds the conversation')
     .addOption(jsonOption())
     .option('--verbose', 'log each event to stderr')
     .addHelpText(
       'after',
       exampleHelp(
         'replay session.jsonl --context-limit 48000',
+        'replay session.jsonl --report report.html',
         'replay session.jsonl --store ./history --json',
         'replay session.jsonl --model qwen3 --base-url http://localhost:11434/v1',
       ),
@@ -40,10 +44,12 @@ export function addReplay(program: Command): void {
 }
 
 async function runReplay(file: string, flags: Flags, command: Command): Promise<void> {
-  const { contextLimit, store, verbose } = flags;
+  const { contextLimit, store, report, verbose } = flags;
   const summarizer = await summarizerFrom(command);
   const { describeEvent, OverBudgetError, readTranscript } = await import('../../index.js');
   const { withProgress } = await import('../progress.js');
+  const { checkReportPath, writeReport } = await import('../../report/write-report.js');
+  if (report !== undefined) await checkReportPath(report);
 
   const { format, messages, problems } = await readTranscript(file);
   for (const { line, message } of problems) warn(`${file}${line === undefined ? '' : `:${line}`}: ${message}`);
@@ -54,6 +60,8 @@ async function runReplay(file: string, flags: Flags, command: Command): Promise<
     store,
     async (historian) => {
       historian.on(failureCounter(failures));
+      const events: HistorianEvent[] = [];
+      if (report !== undefined) historian.on((event) => events.push(event));
       const replayed = await withProgress({ total: messages.length, unit: 'messages', hidden: verbose }, (advanceTo) =>
         replay(historian, messages, {
           session,
@@ -62,8 +70,9 @@ async function runReplay(file: string, flags: Flags, command: Command): Promise<
           onRequest: (_, fed) => advanceTo(fed),
         }),
       );
-      const status = await (await historian.session(session)).status();
-      return { ...replayed, spend: status.summarizer };
+      const stored = await historian.session(session);
+      if (report !== undefined) await writeReport(report, stored, events);
+      return { ...replayed, spend: (await stored.status()).summarizer };
     },
     summarizer,
   ).catch((error: unknown) => {
@@ -74,7 +83,7 @@ async function runReplay(file: string, flags: Flags, command: Command): Promise<
 
   const kept = store === undefined ? { store: null, session: null } : { store, session };
   const model = flags.model === undefined ? undefined : { name: flags.model, ...spend, failures };
-  printResult({ file, format, ...counts, problems, ...kept, model }, flags, (result) =>
+  printResult({ file, format, ...counts, problems, ...kept, report, model }, flags, (result) =>
     describeReplay(result).concat(model ? ['', describeModel(model)] : []),
   );
   if (counts.brokenPairs > 0) {

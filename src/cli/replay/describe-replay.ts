@@ -11,6 +11,7 @@ export interface ReplayResult extends ReplayCounts {
   /** Where the session was kept; null if it was not. */
   store: string | null;
   session: string | null;
+  report?: string;
 }
 
 export function describeReplay(result: ReplayResult): string[] {
@@ -29,6 +30,7 @@ export function describeReplay(result: ReplayResult): string[] {
     ['Problems', problems(result)],
   ];
   if (store !== null) rows.push(['Session', `${session}, in ${store}`]);
+  if (result.report !== undefined) rows.push(['Report', result.report]);
   return table(rows);
 }
 

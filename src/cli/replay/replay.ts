@@ -1,4 +1,5 @@
 import type { CompiledRequest, Historian, HistorianEvent, Message, Session, Summary } from '../../index.js';
+import { type Cost, costAfter, NO_COST } from '../../report/cost.js';
 import { blocksIn, countBrokenPairs } from './broken-pairs.js';
 
 export interface ReplayOptions {
@@ -18,7 +19,7 @@ export interface ReplayCounts {
   peakTokens: number;
   /** Over all requests. */
   tokensSent: number;
-  /** The same, with what each swap freed added back to every request from it on. */
+  /** An estimate of the same with no window. */
   tokensWithoutCompaction: number;
   compartments: number;
   summariesByLevel: Record<number, number>;
@@ -42,7 +43,7 @@ export async function replay(
 ): Promise<Replay> {
   const session = await historian.session(id, { contextLimit });
   const counts = initialCounts(messages, contextLimit);
-  let freed = 0;
+  let cost = NO_COST;
   let fed = 0;
 
   const requestAt = async (end: number): Promise<CompiledRequest> => {
@@ -50,7 +51,7 @@ export async function replay(
     fed = end;
     await session.settled();
     const request = await session.compile();
-    countRequest(counts, request, freed);
+    countRequest(counts, request, cost);
     onRequest?.(request, fed);
     return request;
   };
@@ -58,7 +59,7 @@ export async function replay(
   const unsubscribe = historian.on((event) => {
     if (event.session !== id) return;
     if (event.type === 'stalled') counts.stalls++;
-    if (event.type === 'swapped') freed += event.before - event.after;
+    cost = costAfter(cost, event);
     onEvent?.(event, session);
   });
   try {
@@ -92,11 +93,11 @@ function initialCounts(messages: readonly Message[], contextLimit: number): Repl
   };
 }
 
-function countRequest(counts: ReplayCounts, request: CompiledRequest, freed: number): void {
+function countRequest(counts: ReplayCounts, request: CompiledRequest, cost: Cost): void {
   counts.requests++;
   counts.peakTokens = Math.max(counts.peakTokens, request.tokens);
-  counts.tokensSent += request.tokens;
-  counts.tokensWithoutCompaction += request.tokens + freed;
+  counts.tokensSent = cost.sent;
+  counts.tokensWithoutCompaction = cost.withoutCompaction;
   counts.brokenPairs += countBrokenPairs(request.messages);
   if (request.swapped) counts.swaps++;
   if (request.degraded) counts.degraded++;

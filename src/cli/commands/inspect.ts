@@ -1,0 +1,41 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { exampleHelp, jsonOption, positiveInteger, storeOption } from '../options.js';
+import { log, printResult } from '../output.js';
+import { withEngine } from '../with-historian.js';
+
+const HIGHEST_PORT = 65_535;
+
+interface Flags {
+  store: string;
+  port?: number;
+  json?: boolean;
+}
+
+export function addInspect(program: Command): void {
+  program
+    .command('inspect')
+    .description('serve a live, read-only report of every session in a store, on loopback')
+    .addOption(storeOption('the store to show').makeOptionMandatory())
+    .option('--port <port>', 'the port to listen on (default: a free one)', portOf)
+    .addOption(jsonOption())
+    .addHelpText('after', exampleHelp('inspect --store ./history', 'inspect --store ./history --port 4700'))
+    .action(runInspect);
+}
+
+function portOf(text: string): number {
+  const port = text === '0' ? 0 : positiveInteger(text);
+  if (port > HIGHEST_PORT) throw new InvalidArgumentError(`Give a port up to ${HIGHEST_PORT}.`);
+  return port;
+}
+
+async function runInspect(flags: Flags): Promise<void> {
+  const { startInspector } = await import('../../report/inspector.js');
+  await withEngine({ path: flags.store, create: false, background: false }, async (historian) => {
+    const inspector = await startInspector(historian, flags.port ?? 0);
+    const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
+    printResult({ url: inspector.url }, flags, ({ url }) => [url]);
+    log('Open that address in a browser. Ctrl-C stops the server.');
+    await stopped;
+    await inspector.close();
+  });
+}

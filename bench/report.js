@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { replay } from '../dist/src/cli/replay/replay.js';
 import { writeReport } from '../dist/src/report/write-report.js';
 import { hasChromium, launchChromium } from './browser.js';
 import { under } from './rows.js';
@@ -9,6 +8,7 @@ import { BRIEF, talk, withEngine } from './stores.js';
 
 const MOST_MS = 2_000;
 const MOST_SAMPLES = 5;
+const STEP_MESSAGES = 40;
 
 /** From navigation to the frame after the charts are drawn, in a page that has cached nothing. */
 async function openingMs(browser, file) {
@@ -23,7 +23,24 @@ async function openingMs(browser, file) {
   return ms;
 }
 
-/** Opening the report of a replay, which holds every event and a request for each second message. */
+/** A replay makes a request for each second message. That takes minutes, so longer steps are run and their events repeated. */
+async function writeLongReport(historian, messages, file) {
+  const heard = [];
+  historian.on((event) => heard.push(event));
+  const session = await historian.session('long', { contextLimit: 32_000 });
+  for (let from = 0; from < messages; from += STEP_MESSAGES) {
+    await session.append(talk(Math.min(STEP_MESSAGES, messages - from), from));
+    await session.settled();
+    await session.compile();
+  }
+  const events = Array.from({ length: STEP_MESSAGES / 2 }, () => heard)
+    .flat()
+    .map((event, at) => ({ ...event, n: at + 1 }));
+  await writeReport(file, session, events);
+  return events;
+}
+
+/** The time to open the report of a long session. */
 export async function* report({ scale, samples }) {
   if (!hasChromium) {
     console.error('skipped: chromium is not on PATH');
@@ -32,13 +49,7 @@ export async function* report({ scale, samples }) {
   const messages = scale(16_000);
   yield* await withEngine({ summarizer: BRIEF }, async (historian, folder) => {
     const file = join(folder, 'report.html');
-    const events = [];
-    await replay(historian, talk(messages), {
-      session: 'long',
-      contextLimit: 16_000,
-      onEvent: (event) => events.push(event),
-    });
-    await writeReport(file, await historian.session('long'), events);
+    const events = await writeLongReport(historian, messages, file);
     const browser = await launchChromium();
     try {
       const times = [];

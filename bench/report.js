@@ -15,8 +15,13 @@ async function openingMs(browser, file) {
   const page = await browser.newPage();
   await page.goto(pathToFileURL(file).href);
   const ms = await page.evaluate(async () => {
-    if (!document.querySelector('.legend b')) throw new Error('the report was not drawn');
-    await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+    const frame = () => new Promise((resolve) => requestAnimationFrame(resolve));
+    while (!document.querySelector('.legend b')) {
+      if (performance.now() > 60_000) throw new Error('the report was not drawn');
+      await frame();
+    }
+    await frame();
+    await frame();
     return performance.now();
   });
   await page.close();

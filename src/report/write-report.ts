@@ -1,5 +1,6 @@
 import { access, constants, open, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { messageOf } from '../model/errors.js';
 import type { HistorianEvent } from '../model/events.js';
 import type { Session } from '../model/interface.js';
@@ -41,7 +42,7 @@ async function* pieces(report: Report, session: Session): AsyncGenerator<string>
   yield closing;
 }
 
-/** With no `<` in it, no text can end the element or open a comment. */
+/** Parsing HTML is most of the time that a report takes to open, so data is compressed. Base64 cannot hold markup. */
 function slot(id: string, value: unknown): string {
-  return `<script type="application/json" id="${id}">${JSON.stringify(value).replaceAll('<', '\\u003c')}</script>\n`;
+  return `<script type="application/gzip" id="${id}">${gzipSync(JSON.stringify(value)).toString('base64')}</script>\n`;
 }

@@ -43,6 +43,7 @@ async function visit(url, use, options) {
   page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
   try {
     await page.goto(url);
+    await page.locator('h1').waitFor();
     await use(page);
     assert.deepEqual(faults, []);
   } finally {

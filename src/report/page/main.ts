@@ -5,9 +5,12 @@ import { fetchJson, follow } from './live.js';
 import { sessionList } from './session-list.js';
 import { sessionView } from './session-view.js';
 
-function embedded<Value>(id: string): Value | undefined {
-  const text = document.getElementById(id)?.textContent;
-  return text ? (JSON.parse(text) as Value) : undefined;
+async function embedded<Value>(id: string): Promise<Value> {
+  const binary = atob(document.getElementById(id)!.textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+  const json = new Response(bytes).body!.pipeThrough(new DecompressionStream('gzip'));
+  return (await new Response(json).json()) as Value;
 }
 
 function mount(content: HTMLElement, ...bar: HTMLElement[]): void {
@@ -15,7 +18,7 @@ function mount(content: HTMLElement, ...bar: HTMLElement[]): void {
 }
 
 function openFile(report: Report): void {
-  const view = sessionView(async (page) => embedded<Original[]>(SLOTS.originals(page)) ?? []);
+  const view = sessionView((page) => embedded<Original[]>(SLOTS.originals(page)));
   mount(view.element);
   view.show(report);
 }
@@ -34,6 +37,5 @@ function openLive(query: URLSearchParams): void {
   }
 }
 
-const report = embedded<Report>(SLOTS.report);
-if (report) openFile(report);
+if (document.getElementById(SLOTS.report)) void embedded<Report>(SLOTS.report).then(openFile);
 else openLive(new URLSearchParams(location.search));

@@ -46,7 +46,7 @@ export function requestPlot(options: PlotOptions): Plot {
     {
       width: 300,
       height,
-      padding: [options.headroom ?? 12, 12, 0, 0],
+      padding: [options.headroom ?? 12, 20, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false } },
       scales: {

@@ -8,6 +8,7 @@ import { eventLoop } from './event-loop.js';
 import { memory, soak } from './memory.js';
 import { planning } from './planning.js';
 import { quality } from './quality.js';
+import { report } from './report.js';
 import { describeRow } from './rows.js';
 import { search } from './search.js';
 import { startup } from './startup.js';
@@ -15,7 +16,20 @@ import { steps } from './steps.js';
 
 // npm run bench -- [--tiny] [--json FILE] [SUITE...]
 
-const SUITES = { memory, planning, steps, appends, crowd, eventLoop, startup, search, quality, estimates, soak };
+const SUITES = {
+  memory,
+  planning,
+  steps,
+  appends,
+  crowd,
+  eventLoop,
+  startup,
+  search,
+  report,
+  quality,
+  estimates,
+  soak,
+};
 
 const { values, positionals } = parseArgs({
   options: { tiny: { type: 'boolean' }, json: { type: 'string' } },

@@ -4,20 +4,21 @@ import { against } from './rows.js';
 import { talk, withEngine } from './stores.js';
 import { medianMs } from './timing.js';
 
-/** Messages a second, where each sample appends `messages` to each of `count` sessions at once. */
-function ours(count, messages, samples) {
+/**
+ * Messages a second. A sample makes all of `calls` on each of `count` sessions at once, and waits for the disk.
+ * Summarizing is off, since it is no part of an append. The trigger still looks at each.
+ */
+function ours({ count, calls }, samples) {
   return withEngine({ defaults: { auto: false } }, async (historian) => {
     const sessions = await Promise.all(Array.from({ length: count }, (_, at) => historian.session(`s${at}`)));
-    const ms = await medianMs(() => Promise.all(sessions.map((session) => session.append(messages))), {
-      samples,
-      between: () => Promise.all(sessions.map((session) => session.settled())),
-    });
-    return (1_000 * count * messages.length) / ms;
+    const write = () => Promise.all(sessions.flatMap((session) => calls.map((messages) => session.append(messages))));
+    return (1_000 * count * calls.flat().length) / (await medianMs(write, { samples }));
   });
 }
 
-function bare(count, messages, samples) {
+function bare({ count, calls }, samples) {
   return withBareStore(async (db) => {
+    const messages = calls.flat();
     let seq = 0;
     const write = async () => {
       for (let session = 0; session < count; session++)
@@ -28,23 +29,22 @@ function bare(count, messages, samples) {
   });
 }
 
-/** Durable appends of 1,000 messages at a time, to one session and spread over many. */
 export async function* appends({ scale, samples: many }) {
-  const [batch, samples] = [scale(1_000), Math.ceil(many / 10)];
-  for (const count of [1, batch]) {
-    const messages = talk(batch / count);
-    const floor = { name: 'bare LMDB', value: await bare(count, messages, samples) };
-    yield against(`durable appends, ${count} sessions`, await ours(count, messages, samples), 'a second', floor, {
-      atLeast: 0.5,
-    });
+  const [size, samples] = [scale(1_000), Math.ceil(many / 10)];
+  const loads = {
+    '1 session, each awaited': { count: 1, calls: [talk(1)] },
+    [`1 session, ${size} messages a call`]: { count: 1, calls: [talk(size)] },
+    [`1 session, ${size} calls at once`]: { count: 1, calls: talk(size).map((message) => [message]) },
+    [`${size} sessions, 1 message a call`]: { count: size, calls: [talk(1)] },
+  };
+  for (const [name, load] of Object.entries(loads)) {
+    const floor = { name: 'bare LMDB', value: await bare(load, samples) };
+    yield against(`durable appends, ${name}`, await ours(load, samples), 'a second', floor, { atLeast: 0.5 });
   }
-  const uncounted = talk(batch).map(({ role, content }) => ({ role, content }));
+
+  const uncounted = talk(size).map(({ role, content }) => ({ role, content }));
   const tokenizing = await medianMs(() => uncounted.map(({ content }) => countTokens(content)), { samples });
-  const floor = { name: 'the bare tokenizer', value: (1_000 * batch) / tokenizing };
-  yield against(
-    'durable appends with our own counting, 1 session',
-    await ours(1, uncounted, samples),
-    'a second',
-    floor,
-  );
+  const floor = { name: 'the bare tokenizer', value: (1_000 * size) / tokenizing };
+  const counting = await ours({ count: 1, calls: [uncounted] }, samples);
+  yield against(`durable appends with our own counting, ${size} messages a call`, counting, 'a second', floor);
 }

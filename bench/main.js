@@ -17,13 +17,14 @@ import { steps } from './steps.js';
 // npm run bench -- [--tiny] [--json FILE] [SUITE...]
 
 const SUITES = {
+  // It goes first, since a process that has grown is slow to start another, and that would flatter the ratio.
+  startup,
   memory,
   planning,
   steps,
   appends,
   crowd,
   eventLoop,
-  startup,
   search,
   report,
   quality,

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { writeReport } from '../dist/src/report/write-report.js';
+import { writeReport } from '../build/src/report/write-report.js';
 import { hasChromium, launchChromium } from './browser.js';
 import { under } from './rows.js';
 import { BRIEF, talk, withEngine } from './stores.js';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { against } from './rows.js';
 import { withEngine } from './stores.js';
-import { medianMs } from './timing.js';
+import { elapsedMs, inTurns } from './timing.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -14,10 +14,17 @@ await historian.close();`;
 
 /** Whole processes, with an empty environment, so that no setting of the machine slows the bare start. */
 export async function* startup({ samples }) {
-  const time = (...flags) =>
-    medianMs(() => execFileSync(process.execPath, flags, { cwd: ROOT, env: {} }), { samples: Math.ceil(samples / 20) });
-  const floor = { name: 'a bare Node start', value: await time('-e', '') };
-  yield against('historian --help', await time('dist/src/cli/main.js', '--help'), 'ms', floor, { atMost: 2 });
-  const opening = await withEngine({}, (_, path) => time('--input-type=module', '-e', APPEND_ONE, path));
+  const [bare, help, opening] = await withEngine({}, async (historian, path) => {
+    await historian.close();
+    const programs = [
+      ['-e', ''],
+      ['dist/src/cli/main.js', '--help'],
+      ['--input-type=module', '-e', APPEND_ONE, path],
+    ];
+    const time = (flags) => () => elapsedMs(() => execFileSync(process.execPath, flags, { cwd: ROOT, env: {} }));
+    return inTurns(programs.map(time), Math.ceil(samples / 10));
+  });
+  const floor = { name: 'a bare Node start', value: bare };
+  yield against('historian --help', help, 'ms', floor, { atMost: 2 });
   yield against('opening a store and appending one message', opening, 'ms', floor, { atMost: 6 });
 }

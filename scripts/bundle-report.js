@@ -1,18 +1,11 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { noticesFor } from './notices.js';
 
 // Bundles the report's page into dist, so that its libraries are no dependencies of the package.
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
-
-/** A library's own dependencies count too, since its build may have inlined them. */
-function noticesOf(name) {
-  const read = (file) => readFileSync(join(ROOT, 'node_modules', name, file), 'utf8');
-  const { version, dependencies = {} } = JSON.parse(read('package.json'));
-  return [`${name} ${version}\n\n${read('LICENSE').trim()}`, ...Object.keys(dependencies).flatMap(noticesOf)];
-}
 
 const { outputFiles, metafile } = await build({
   absWorkingDir: ROOT,
@@ -27,10 +20,7 @@ const { outputFiles, metafile } = await build({
   write: false,
 });
 
-const libraries = Object.keys(metafile.inputs).flatMap(
-  (input) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(input)?.[1] ?? [],
-);
 // In the script itself, the notices travel with every report.
-const banner = `/*!\n${[...new Set(libraries.flatMap(noticesOf))].join('\n\n')}\n*/\n`.replaceAll('\r', '');
+const banner = `/*!\n${noticesFor(Object.keys(metafile.inputs))}\n*/\n`;
 
 for (const { path, text } of outputFiles) writeFileSync(path, path.endsWith('.js') ? banner + text : text);

@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { statechart } from '../dist/src/report/statechart.js';
+import { statechart } from '../build/src/report/statechart.js';
 
 // Redraws the diagram of docs/cycle.md from the machine. With --check it only says whether that is needed.
 

@@ -5,10 +5,14 @@ import { fileURLToPath } from 'node:url';
 import { expect, it } from 'vitest';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const { exports: entries } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+const {
+  exports: entries,
+  devDependencies,
+  peerDependencies,
+} = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 
 /** Every declaration that a user can reach, without comments. The worker's tasks are the engine's own. */
-function declarations() {
+function reachable() {
   const files = new Set(
     Object.entries(entries).flatMap(([name, { types }]) =>
       types && name !== './worker' ? posix.normalize(types) : [],
@@ -19,7 +23,7 @@ function declarations() {
     const text = readFileSync(join(ROOT, file), 'utf8').replace(/^\s*\/\*\*.*?\*\/\n/gms, '');
     for (const [, path] of text.matchAll(/(?:from |import\()['"](\..*?)\.js['"]/g))
       files.add(posix.join(file, '..', `${path}.d.ts`));
-    texts.push(`// ${file}\n${text.replace(/^import .*\n/gm, '')}`);
+    texts.push(`// ${file}\n${text}`);
   }
   return texts.sort().join('\n');
 }
@@ -27,7 +31,13 @@ function declarations() {
 // A program written against a release must keep working. If this fails, see that the difference only adds, and then
 // accept it with `npx vitest run test/api.test.ts --update`.
 it('has the public interface that is on record', async () => {
-  await expect(`// exports: ${Object.keys(entries).join(' ')}\n\n${declarations()}`).toMatchFileSnapshot('api.txt');
+  const declarations = reachable().replace(/^import .*\n/gm, '');
+  await expect(`// exports: ${Object.keys(entries).join(' ')}\n\n${declarations}`).toMatchFileSnapshot('api.txt');
+});
+
+it('has public types that need no library of which a user has no copy', () => {
+  const imported = Array.from(reachable().matchAll(/(?:from |import\()['"]([^.].*?)['"]/g), ([, name]) => name);
+  expect(imported.filter((name) => name in devDependencies && !(name in peerDependencies))).toEqual([]);
 });
 
 it('loads no host, provider, report, worker or tokenizer code with the core', () => {
@@ -38,9 +48,13 @@ it('loads no host, provider, report, worker or tokenizer code with the core', ()
     cwd: ROOT,
     encoding: 'utf8',
   }).split('\n');
-  expect(loaded.some((url) => url.endsWith('/engine/historian.js'))).toBe(true);
+  // A bundle names each of its modules in a comment.
+  const modules = loaded
+    .filter((url) => url.startsWith('file:'))
+    .flatMap((url) => [url, ...(readFileSync(new URL(url), 'utf8').match(/^\/\/ (?:build|node_modules)\/.*/gm) ?? [])]);
+  expect(modules).toContain('// build/src/engine/historian.js');
   expect(
-    loaded.filter((url) =>
+    modules.filter((url) =>
       /src\/(?:hosts|report|remote|cli|summarize\/models)\/|node_modules\/(?:@ai-sdk|piscina|minisearch|gpt-tokenizer|comlink)/.test(
         url,
       ),

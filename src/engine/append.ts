@@ -1,4 +1,5 @@
 import { HistorianError } from '../model/errors.js';
+import type { SessionState } from '../model/state.js';
 import { Arrival, weighAll } from './arrival.js';
 import type { Draft } from './draft.js';
 import type { Pool } from './pool.js';
@@ -9,25 +10,34 @@ export function idConflict({ id, field }: Arrival, other: string): HistorianErro
   return new HistorianError('id-conflict', `${field}.id: ${problem}`, { field: `${field}.id` });
 }
 
-/** Adds messages to a draft, and returns their seqs. */
+/** Adds messages to a draft, and returns their seqs. If it throws, the draft is as it was. */
 export async function append(draft: Draft, arrivals: readonly Arrival[], pool: Pool): Promise<number[]> {
-  return appendHistory(draft, await withoutOpening(draft, arrivals, pool), pool);
+  if (arrivals[0]?.role !== 'system') return appendHistory(draft, arrivals, pool);
+  const { history, changes } = await takeOpening(draft, arrivals, pool);
+  const seqs = await appendHistory(draft, history, pool);
+  draft.set(changes);
+  return seqs;
 }
 
 /** System messages that open a history join the system text. They add nothing when their batch is given again. */
-async function withoutOpening(draft: Draft, arrivals: readonly Arrival[], pool: Pool): Promise<readonly Arrival[]> {
-  if (arrivals[0]?.role !== 'system') return arrivals;
+async function takeOpening(
+  draft: Draft,
+  arrivals: readonly Arrival[],
+  pool: Pool,
+): Promise<{ history: Arrival[]; changes: Partial<SessionState> }> {
   const [given, rest] = splitOpening(arrivals);
   const { system, openingIds } = draft.state;
   const opening = given.filter(({ id }) => id === undefined || !openingIds.includes(id));
   const isRepeat = draft.lastSeq === 0 || (rest[0]?.id !== undefined && draft.seqOf(rest[0].id) !== undefined);
-  if (opening.length === 0 || (isRepeat && systemText(opening) === system.text)) return rest;
-  if (draft.lastSeq > 0) return [...opening, ...rest];
+  if (opening.length === 0 || (isRepeat && systemText(opening) === system.text)) return { history: rest, changes: {} };
+  if (draft.lastSeq > 0) return { history: [...opening, ...rest], changes: {} };
   const earlier =
     system.text === '' ? [] : [new Arrival({ role: 'system', content: system.text, tokens: system.tokens }, 'system')];
-  draft.set(await withSystem(draft.state, [...earlier, ...opening], pool));
-  draft.set({ openingIds: [...openingIds, ...opening.flatMap(({ id }) => id ?? [])] });
-  return rest;
+  const joined = await withSystem(draft.state, [...earlier, ...opening], pool);
+  return {
+    history: rest,
+    changes: { ...joined, openingIds: [...openingIds, ...opening.flatMap(({ id }) => id ?? [])] },
+  };
 }
 
 /** A message whose id is live adds nothing, and gives the seq that it has. */
@@ -42,8 +52,7 @@ export async function appendHistory(draft: Draft, arrivals: readonly Arrival[], 
       if (twin && twin.arrival.digest.join() !== digest.join()) throw idConflict(arrival, twin.arrival.field);
       if (twin) return twin.seq;
       const stored = draft.seqOf(id);
-      if (stored !== undefined && !draft.session.index.hasDigest(stored, digest))
-        throw idConflict(arrival, `seq ${stored}`);
+      if (stored !== undefined && !draft.hasDigest(stored, digest)) throw idConflict(arrival, `seq ${stored}`);
       if (stored !== undefined) return stored;
       inBatch.set(id, { seq, arrival });
     }

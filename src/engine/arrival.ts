@@ -1,4 +1,5 @@
 import { isPrompt } from '../model/arcs.js';
+import { sum } from '../model/arithmetic.js';
 import { check } from '../model/check.js';
 import { digestOf } from '../model/digest.js';
 import { LIMITS, tooLarge } from '../model/limits.js';
@@ -66,6 +67,10 @@ export function arrivalsOf(messages: unknown, field = 'messages'): Arrival[] {
     if (characters > LIMITS.batchCharacters) throw tooLarge(field, LIMITS.batchCharacters, 'characters');
   }
   return list.map((message, at) => new Arrival(message, `${field}[${at}]`, true));
+}
+
+export function charactersOf(arrivals: readonly Arrival[]): number {
+  return sum(arrivals, ({ json }) => json.length);
 }
 
 /** Counts each message once. Those that carry the host's count need no tokenizer. */

@@ -19,6 +19,9 @@ const CLOCK = {
 /** The longest that a wait for another process's lease goes without looking again. It keeps the process alive. */
 const LEASE_WAIT_MS = 1_000;
 
+/** Changes that leave the trigger quiet share one pass, this long after the first of them. */
+const QUIET_PASS_MS = 2_000;
+
 export function closed(): HistorianError {
   return new HistorianError('closed', 'this historian is closed; call openHistorian again');
 }
@@ -78,6 +81,7 @@ export class Cycle {
   #waiters: (() => void)[] = [];
   /** Only one call waits at a time, since later ones wait behind it. */
   #onPublish: (() => void) | undefined;
+  #quietPass: NodeJS.Timeout | undefined;
   #isStopped = false;
 
   constructor(parts: RunnerParts) {
@@ -109,6 +113,7 @@ export class Cycle {
       this.state !== 'waiting' &&
       !awaitsRetry &&
       this.#wrapups.size === 0 &&
+      !this.#quietPass &&
       !this.#parts.lease.isWatching
     );
   }
@@ -118,7 +123,18 @@ export class Cycle {
     return state === 'idle' || state === 'stalled' || (state === 'waiting' && this.#parts.services.slots.isPaused);
   }
 
+  /** `changed`, for what happens at every step. Call it within a turn. A pass costs more than the step itself. */
+  stepped(): void {
+    const { state } = this;
+    const mayWait = (state === 'idle' || state === 'triggering') && this.#wrapups.size === 0 && !this.#isStopped;
+    if (mayWait && this.#runner.staysQuiet())
+      this.#quietPass ??= setTimeout(() => this.changed(), QUIET_PASS_MS).unref();
+    else this.changed();
+  }
+
   changed(): void {
+    clearTimeout(this.#quietPass);
+    this.#quietPass = undefined;
     const mayRun = this.#parts.services.background || this.#wrapups.size > 0;
     if (mayRun && !this.#isStopped) this.#actor.send({ type: 'changed' });
   }
@@ -145,6 +161,7 @@ export class Cycle {
   /** Waits for the calls made so far and the work that they cause, but not for later calls. */
   async settled(): Promise<void> {
     await this.#parts.session.turnsTaken();
+    if (this.#quietPass) this.changed();
     if (!this.#isStopped && !this.#isAtRest) await this.#nextRest();
     await this.#parts.session.turnsTaken();
   }
@@ -177,6 +194,7 @@ export class Cycle {
   async stop(): Promise<void> {
     const { session, lease } = this.#parts;
     this.#isStopped = true;
+    clearTimeout(this.#quietPass);
     this.#actor.stop();
     this.#releaseSlot();
     this.#wake();

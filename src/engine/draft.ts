@@ -3,7 +3,7 @@ import type { Edits } from '../model/change.js';
 import { keyOf } from '../model/digest.js';
 import type { Message } from '../model/message.js';
 import { intersect, type Range, subtract } from '../model/range.js';
-import { Flag, type Row } from '../model/row.js';
+import { type Digest, Flag, type Row } from '../model/row.js';
 import type { SessionState } from '../model/state.js';
 import type { SummaryRecord } from '../model/summary.js';
 import type { Arrival } from './arrival.js';
@@ -102,6 +102,11 @@ export class Draft {
   /** The live message that has this id of the host's. */
   seqOf(id: string): number | undefined {
     return this.#seqNamed(keyOf('message', id));
+  }
+
+  hasDigest(seq: number, digest: Digest): boolean {
+    const written = this.rows.get(seq);
+    return written ? written.digest.join() === digest.join() : this.session.index.hasDigest(seq, digest);
   }
 
   /** Commits, unless there is nothing to. Resolves with whether there was. */

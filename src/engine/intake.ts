@@ -1,6 +1,5 @@
-import { sum } from '../model/arithmetic.js';
 import { HistorianError } from '../model/errors.js';
-import type { Arrival } from './arrival.js';
+import { type Arrival, charactersOf } from './arrival.js';
 
 /** Bounds the messages that wait in memory, for a host that does not await its calls. */
 export class Intake {
@@ -13,7 +12,7 @@ export class Intake {
 
   /** A call is always taken when none is waiting, so that waiting always helps. */
   async admit<T>(arrivals: readonly Arrival[], store: () => Promise<T>): Promise<T> {
-    const characters = sum(arrivals, ({ json }) => json.length);
+    const characters = charactersOf(arrivals);
     if (this.#queued > 0 && this.#queued + characters > this.#most) {
       throw new HistorianError(
         'overloaded',

@@ -60,6 +60,11 @@ export class OpenSession implements SessionView {
     return result;
   }
 
+  /** Stays the same until another turn is asked for. */
+  get lastTurn(): object {
+    return this.#lastTurn;
+  }
+
   /** Resolves once every turn that was asked for so far is over. */
   async turnsTaken(): Promise<void> {
     await this.#lastTurn;
@@ -109,7 +114,7 @@ export class OpenSession implements SessionView {
     const header = store.header();
     const first = this.#isAhead || header.rowsChangedAt > known.revision ? 1 : known.lastSeq + 1;
     this.#isAhead = true;
-    this.index.write(first, header.lastSeq, store.rows({ first, last: header.lastSeq }));
+    this.index.load(first, header.lastSeq, store.packedRows({ first, last: header.lastSeq }));
     if (header.summariesChangedAt > known.revision) this.tree = new SummaryTree(store.summaries());
     this.state = store.state();
     this.#header = header;

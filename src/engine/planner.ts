@@ -4,7 +4,9 @@ import { pressureOf } from '../compile/swap.js';
 import { openCallOf } from '../model/arcs.js';
 import { HistorianError, messageOf } from '../model/errors.js';
 import type { Json } from '../model/message.js';
+import type { Summarizer } from '../model/summarizer.js';
 import type { ScanArgument, ScanName, ScanResult } from '../plan/scans.js';
+import { decide } from '../plan/trigger.js';
 import type { PlanView } from '../plan/view.js';
 import type { OpenSession } from './open-session.js';
 import type { Services, SummarizerChain } from './services.js';
@@ -36,8 +38,8 @@ export class Planner {
 
   /** The host's function may be slow, so background work waits for this before it asks for its turn. */
   summarizers(): Promise<SummarizerChain> {
+    if (this.#isChosen) return this.#chosen!.chain;
     const { group, meta } = this.#session.state.options;
-    if (this.#chosen?.group === group && isDeepStrictEqual(this.#chosen.meta, meta)) return this.#chosen.chain;
     const chain = this.#services
       .summarizersOf({ id: this.#session.id, group, meta: structuredClone(meta) })
       .catch((cause: unknown) => {
@@ -53,9 +55,26 @@ export class Planner {
   }
 
   /** Call it within a turn. */
-  async view(): Promise<PlanView> {
+  async scan<Name extends ScanName>(name: Name, argument: ScanArgument<Name>): Promise<ScanResult<Name>> {
     const chain = this.summarizers().catch(() => []);
     const [primary] = this.#chosen?.known ?? (await Promise.race([chain, setTimeout(CHOICE_MS, [], { ref: false })]));
+    return this.#services.pool.scan(name, this.#view(primary), argument);
+  }
+
+  /** Whether a pass of the trigger would do and report nothing. False where that cannot be told at once. */
+  isQuiet(): boolean {
+    const primary = this.#isChosen ? this.#chosen!.known?.[0] : undefined;
+    if (!primary) return false;
+    const { kind, floorMark } = decide(this.#view(primary), null);
+    return kind === 'quiet' && floorMark === this.#session.state.floorMark;
+  }
+
+  get #isChosen(): boolean {
+    const { group, meta } = this.#session.state.options;
+    return this.#chosen?.group === group && isDeepStrictEqual(this.#chosen.meta, meta);
+  }
+
+  #view(primary: Summarizer | undefined): PlanView {
     const { index, tree, state, changedAt } = this.#session;
     const { options, topics, pins, holds, refusals, floorMark } = state;
     return {
@@ -69,10 +88,5 @@ export class Planner {
       summarizerLimit: primary ? windowOf(primary) : UNKNOWN_WINDOW,
       awaitsTools: primary?.transcript === 'native' && state.tools === null,
     };
-  }
-
-  /** Call it within a turn. */
-  async scan<Name extends ScanName>(name: Name, argument: ScanArgument<Name>): Promise<ScanResult<Name>> {
-    return this.#services.pool.scan(name, await this.view(), argument);
   }
 }

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { SearchTask } from '../../workers/recall.js';
 import { check } from '../model/check.js';
 import { HistorianError } from '../model/errors.js';

@@ -24,7 +24,7 @@ export async function reportUsage(
   );
   if (calibrated === calibration) return;
   await session.commit({ state: { calibration: calibrated } });
-  cycle.changed();
+  cycle.stepped();
 }
 
 /** Lowers the limit, raises the estimate, or both, until the refused request would no longer fit. */

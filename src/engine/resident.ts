@@ -1,4 +1,5 @@
 import type { SessionStore } from '../store/session-store.js';
+import { AppendQueue } from './append-queue.js';
 import { closed, Cycle } from './cycle.js';
 import { Draft } from './draft.js';
 import { Journal } from './journal.js';
@@ -16,6 +17,7 @@ export class Resident {
   readonly planner: Planner;
   readonly journal: Journal;
   readonly cycle: Cycle;
+  readonly appends: AppendQueue;
   #gate: Promise<void> | undefined;
   usedAt = Date.now();
   readonly #leaving = new AbortController();
@@ -26,6 +28,7 @@ export class Resident {
     const journal = (this.journal = new Journal(session, services.listeners));
     this.services = services;
     this.cycle = new Cycle({ session, planner, journal, lease: new Lease(session, services.holder), services });
+    this.appends = new AppendQueue(session, services.pool, () => this.cycle.stepped());
   }
 
   /** Aborts a summarizer call that a host's own call is waiting for. */
@@ -57,7 +60,7 @@ export class Resident {
     return this.session.turn(async () => {
       const draft = new Draft(this.session);
       const result = await write(draft);
-      if (await draft.commit()) this.cycle.changed();
+      if (await draft.commit()) this.cycle.stepped();
       return result;
     });
   }

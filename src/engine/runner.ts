@@ -35,6 +35,7 @@ export function rangeOf({ kind, first, last }: Job): JobRange {
 /** The effects of one session's cycle. Each does one state's work, and knows nothing of what comes next. */
 export class Runner {
   readonly #parts: RunnerParts;
+  #wasQuiet = false;
 
   constructor(parts: RunnerParts) {
     this.#parts = parts;
@@ -51,6 +52,7 @@ export class Runner {
         await session.commit({ state: { floorMark: decision.floorMark } });
         decision = await planner.scan('decide', keepFrom());
       }
+      this.#wasQuiet = decision.kind === 'quiet';
       if (decision.kind === 'fire') {
         return { kind: 'fire', reason: decision.reason, snapshot: takeSnapshot(session, decision.plan)! };
       }
@@ -58,6 +60,11 @@ export class Runner {
       if (decision.kind === 'noop') this.#noop(decision.reason, decision.plan);
       return { kind: 'rest', blockedBy: decision.kind === 'noop' ? decision.blockedBy : undefined };
     });
+  }
+
+  /** Whether the last pass did and reported nothing, and the next would not either. Call it within a turn. */
+  staysQuiet(): boolean {
+    return this.#wasQuiet && this.#parts.planner.isQuiet();
   }
 
   takeLease(snapshot: Snapshot, signal: AbortSignal): Promise<boolean> {

@@ -6,7 +6,6 @@ import { checkId } from '../model/limits.js';
 import { ARGUMENTS, checkSessionOptions } from '../model/option-schemas.js';
 import { readOverflow } from '../model/overflow.js';
 import { bySeq } from '../model/range.js';
-import { append } from './append.js';
 import { Arrival, arrivalsOf } from './arrival.js';
 import { configure, setTools } from './configure.js';
 import type { Draft } from './draft.js';
@@ -39,17 +38,21 @@ export function sessionHandle(id: string, residents: Residents): Session {
     call((resident) => resident.session.turn(() => work(resident)));
   const change = <T>(write: (draft: Draft, resident: Resident) => T | Promise<T>): Promise<T> =>
     call((resident) => resident.change((draft) => write(draft, resident)));
+  const admit = <T>(arrivals: readonly Arrival[], start: (resident: Resident) => Promise<T>): Promise<T> => {
+    const resident = residents.get(id);
+    return resident.services.intake.admit(arrivals, () => resident.inOrder(() => start(resident)));
+  };
   const store = <T>(
     arrivals: readonly Arrival[],
     write: (draft: Draft, resident: Resident) => Promise<T>,
-  ): Promise<T> => residents.get(id).services.intake.admit(arrivals, () => change(write));
+  ): Promise<T> => admit(arrivals, (resident) => resident.change((draft) => write(draft, resident)));
 
   return {
     id,
 
     async append(messages) {
       const arrivals = arrivalsOf(messages);
-      return store(arrivals, (draft, { services }) => append(draft, arrivals, services.pool));
+      return admit(arrivals, ({ appends }) => appends.add(arrivals));
     },
 
     async messages(query = {}) {

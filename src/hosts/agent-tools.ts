@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type HistorianError, recallTools, type Session } from '../index.js';
 
 export type AgentTool = ReturnType<typeof recallTools>[number];

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { check, checkJson, invalid } from './check.js';
 import { checkId } from './limits.js';
 import { blocksOf, type Message } from './message.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { check, checkJson } from './check.js';
 import type { HistorianOptions } from './interface.js';
 import type { SessionOptions } from './options.js';

@@ -1,5 +1,5 @@
 import type { Range } from './range.js';
-import { type Digest, Flag, type Row } from './row.js';
+import { type Digest, Flag, type Row, ROW_BYTES, unpackRow } from './row.js';
 
 /** An index as it crosses to a worker, which reads the same memory. */
 export interface SharedIndex {
@@ -77,6 +77,14 @@ export class SessionIndex {
     this.#reserve(lastSeq + 1);
     this.#lastSeq = from - 1;
     for (const row of rows) this.#push(row);
+  }
+
+  /** `write`, from rows as they are stored. */
+  load(from: number, lastSeq: number, packed: Iterable<DataView>): void {
+    this.write(from, lastSeq, []);
+    for (const view of packed) {
+      for (let at = 0; at < view.byteLength; at += ROW_BYTES) this.#push(unpackRow(view, at));
+    }
   }
 
   tokens({ first, last }: Range): number {

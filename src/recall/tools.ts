@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { check, invalid } from '../model/check.js';
 import { type ErrorCode, type HistorianError, messageOf } from '../model/errors.js';
 import type { Session } from '../model/interface.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { check, invalid } from '../model/check.js';
 import type { HistorianError } from '../model/errors.js';
 import type { Historian, Session } from '../model/interface.js';

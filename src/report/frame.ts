@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
 
 /** The page's HTML, parted where a file's data goes. No text of a session is ever in it. */
 export interface Frame {
@@ -39,7 +41,8 @@ export async function loadFrame({ isLive }: { isLive: boolean }): Promise<Frame>
 }
 
 function bundled(name: string): Promise<string> {
-  return readFile(new URL(name, import.meta.url), 'utf8');
+  const manifest = createRequire(import.meta.url).resolve('historian-engine/package.json');
+  return readFile(join(manifest, '../dist/src/report', name), 'utf8');
 }
 
 function hashOf(text: string): string {

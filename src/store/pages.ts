@@ -1,27 +1,36 @@
+import type { Range } from '../model/range.js';
 import { packRow, type Row, ROW_BYTES, unpackRow } from '../model/row.js';
 import { type Databases, type SessionKey, unreadable } from './databases.js';
 
-/** An append rewrites the last page, so a page is small enough to lie within one of LMDB's own. */
-const PAGE_ROWS = 64;
+/** An append rewrites the last page. LMDB leaves the room of one free in each leaf, so several should fit there. */
+const PAGE_ROWS = 32;
 
 const pageOf = (seq: number): number => Math.floor((seq - 1) / PAGE_ROWS);
 const placeOf = (seq: number): number => ((seq - 1) % PAGE_ROWS) * ROW_BYTES;
 const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
-export function* readRows({ pages }: Databases, key: SessionKey, first: number, last: number): Generator<Row> {
-  let seq = first;
-  const entries = pages.getRange({ start: [key, pageOf(first)], end: [key, pageOf(last) + 1] });
-  for (const {
-    key: [, page],
-    value,
-  } of entries) {
-    if (page !== pageOf(seq)) break;
-    const view = viewOf(value);
-    for (let at = placeOf(seq); at + ROW_BYTES <= value.length && seq <= last; at += ROW_BYTES, seq++)
-      yield unpackRow(view, at);
+/** A page in LMDB's own buffer, which the next read writes over. That buffer only pretends to have the page's length. */
+function borrowPage(pages: Databases['pages'], key: SessionKey, page: number): Uint8Array {
+  const shared = pages.getBinaryFast([key, page]);
+  return shared ? new Uint8Array(shared.buffer, shared.byteOffset, shared.length) : new Uint8Array();
+}
+
+/** The rows of a range as they are stored, a page at a time. Each view holds only until the next is asked for. */
+export function* readPackedRows({ pages }: Databases, key: SessionKey, { first, last }: Range): Generator<DataView> {
+  for (let seq = first; seq <= last;) {
+    const bytes = borrowPage(pages, key, pageOf(seq));
+    const rows = Math.min(last - seq + 1, Math.floor((bytes.length - placeOf(seq)) / ROW_BYTES));
+    // An index that ends early would give out seqs again, and so write over messages.
+    if (rows < 1) throw unreadable(key, `the index row of message ${seq}`);
+    yield new DataView(bytes.buffer, bytes.byteOffset + placeOf(seq), rows * ROW_BYTES);
+    seq += rows;
   }
-  // An index that ends early would give out seqs again, and so write over messages.
-  if (seq <= last) throw unreadable(key, `the index row of message ${seq}`);
+}
+
+export function* readRows(db: Databases, key: SessionKey, range: Range): Generator<Row> {
+  for (const view of readPackedRows(db, key, range)) {
+    yield* Array.from({ length: view.byteLength / ROW_BYTES }, (_, nth) => unpackRow(view, nth * ROW_BYTES));
+  }
 }
 
 /** The pages that hold these rows, as they are once the rows are written. */
@@ -36,8 +45,8 @@ export function patchedPages(
   for (const { seq, row } of rows) {
     const page = pageOf(seq);
     if (!view || !patched.has(page)) {
-      const bytes = Buffer.alloc(Math.min(PAGE_ROWS, lastSeq - page * PAGE_ROWS) * ROW_BYTES);
-      pages.getBinary([key, page])?.copy(bytes);
+      const bytes = Buffer.allocUnsafe(Math.min(PAGE_ROWS, lastSeq - page * PAGE_ROWS) * ROW_BYTES).fill(0);
+      bytes.set(borrowPage(pages, key, page).subarray(0, bytes.length));
       patched.set(page, bytes);
       view = viewOf(bytes);
     }

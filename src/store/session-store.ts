@@ -8,7 +8,7 @@ import type { SummaryRecord } from '../model/summary.js';
 import type { Texts } from '../model/texts.js';
 import { writesOf } from './apply.js';
 import { type Databases, entriesOf, type SessionKey, unreadable, written } from './databases.js';
-import { readRows } from './pages.js';
+import { readPackedRows, readRows } from './pages.js';
 
 /** The journal keeps at least this many of a session's newest events. */
 const JOURNAL_EVENTS = 5_000;
@@ -40,8 +40,12 @@ export class SessionStore implements Texts {
     return { ...NEW_STATE, ...(Object.fromEntries(fields) as Partial<SessionState>) };
   }
 
-  rows({ first, last }: Range): Iterable<Row> {
-    return readRows(this.#db, this.key, first, last);
+  rows(range: Range): Iterable<Row> {
+    return readRows(this.#db, this.key, range);
+  }
+
+  packedRows(range: Range): Iterable<DataView> {
+    return readPackedRows(this.#db, this.key, range);
   }
 
   *messages(range: Range): Generator<StoredMessage> {

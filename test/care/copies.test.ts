@@ -9,7 +9,7 @@ import { scratchFolder, scripted, sessionWith } from '../support/engine.js';
 import { prompt, turns } from '../support/messages.js';
 import { richSession } from './rich-session.js';
 
-const built = (file) => JSON.stringify(new URL(`../../dist/src/${file}`, import.meta.url).href);
+const built = (file) => JSON.stringify(new URL(`../../build/src/${file}`, import.meta.url).href);
 const inChild = (code, path) =>
   spawnSync(process.execPath, ['--input-type=module', '-e', code, path], { encoding: 'utf8' });
 const filesWith = (path, text) => readdirSync(path).filter((file) => readFileSync(join(path, file)).includes(text));

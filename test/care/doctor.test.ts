@@ -17,9 +17,11 @@ function databasesOf(path) {
 const flip =
   (seq, at, bits = 1) =>
   (db) => {
-    const page = db.pages.get([1, 0]);
-    page[(seq - 1) * ROW_BYTES + at] ^= bits;
-    db.pages.putSync([1, 0], page);
+    const rows = db.pages.get([1, 0]).length / ROW_BYTES;
+    const key = [1, Math.floor((seq - 1) / rows)];
+    const page = db.pages.get(key);
+    page[((seq - 1) % rows) * ROW_BYTES + at] ^= bits;
+    db.pages.putSync(key, page);
   };
 const summariesIn = (db) => Array.from(db.summaries.getRange(), ({ value }) => JSON.parse(value));
 const firstOf = (db) => summariesIn(db).find(({ level, first }) => level === 1 && first === 1);

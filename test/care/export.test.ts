@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { checkStore, exportSession, importSession } from '../../src/engine/care/index.js';
@@ -14,6 +14,12 @@ async function linesOf(path, id = 'private-id') {
 }
 
 describe('export and import', () => {
+  it('give a typed error for a stream that fails at once', async () => {
+    const path = scratchFolder();
+    const importing = importSession(join(path, 'store'), createReadStream(join(path, 'missing.jsonl')));
+    await expect(importing).rejects.toMatchObject({ code: 'unreadable-file' });
+  });
+
   it('round-trip a whole session, which then goes on as the original does', async () => {
     const { path, session } = await richSession();
     const lines = await linesOf(path);

@@ -20,9 +20,9 @@ describe('historian', () => {
     }
   });
 
-  it('loads no package but commander for its help', async () => {
+  it('loads no other module for its help', async () => {
     const hook = `export function resolve(name, context, next) {
-      if (!/^(\\.|node:|file:|commander$)/.test(name)) throw new Error('loaded ' + name);
+      if (!/^(node:|file:)/.test(name)) throw new Error('loaded ' + name);
       return next(name, context);
     }`;
     const preload = `import { register } from 'node:module';

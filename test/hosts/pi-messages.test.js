@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { it } from 'node:test';
-import { addedSince, historyOf } from '../../dist/src/hosts/pi/branch.js';
-import { toPiMessages } from '../../dist/src/hosts/pi/to-pi.js';
+import { addedSince, historyOf } from '../../build/src/hosts/pi/branch.js';
+import { toPiMessages } from '../../build/src/hosts/pi/to-pi.js';
 import { openHistorian } from '../../dist/src/index.js';
 
 const IMAGE = { type: 'image', data: 'AAAA', mimeType: 'image/png' };

@@ -10,7 +10,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { launchChromium } from '../../bench/browser.js';
 import { talk } from '../../bench/stores.js';
-import { demonstrate } from '../../dist/src/cli/demo/demonstrate.js';
+import { demonstrate } from '../../build/src/cli/demo/demonstrate.js';
 import { openHistorian } from '../../dist/src/index.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));

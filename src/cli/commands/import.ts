@@ -49,7 +49,7 @@ async function runImport(file: string, flags: Flags, command: Command): Promise<
 
 /** What cannot be looked into is left to the transcript reader, which says why. A pipe can be read only once. */
 async function holdsExport(path: string): Promise<boolean> {
-  const { opensExport } = await import('../../engine/care/import-session.js');
+  const { opensExport } = await import('../../engine/care/export-format.js');
   if (!(await stat(path).catch(() => undefined))?.isFile()) return false;
   const chunks = await createReadStream(path, { end: OPENING_BYTES })
     .toArray()

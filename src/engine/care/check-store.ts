@@ -55,7 +55,6 @@ interface Visit {
   mend?: () => Promise<void>;
 }
 
-/** Checks every session of a store, each in one snapshot. The store may be in use. */
 export async function checkStore(path: string, options: CheckOptions = {}): Promise<StoreReport> {
   const inspector = new Inspector(path);
   try {

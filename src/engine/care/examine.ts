@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Edits, SessionHeader } from '../../model/change.js';
 import { describeEvent } from '../../model/describe-event.js';
 import type { HistorianEvent } from '../../model/events.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
-import { z } from 'zod';
-import { SUMMARY } from './records.js';
+import * as z from 'zod';
+import { attempt, SUMMARY } from './records.js';
 
 export const EXPORT_FORMAT = 'historian-session';
 export const EXPORT_VERSION = 1;
@@ -29,6 +29,11 @@ export const RECORD = z.discriminatedUnion('type', [
   z.object({ type: z.literal('summary'), summary: SUMMARY.omit({ revision: true }), text: z.string() }),
   z.object({ type: z.literal('end'), sha256: z.string() }),
 ]);
+
+/** Tells an export by its first line. */
+export function opensExport(line: string): boolean {
+  return attempt(() => (JSON.parse(line) as { format?: unknown }).format) === EXPORT_FORMAT;
+}
 
 /** Covers values and not bytes, so a file stays valid with other line ends, spacing or order of keys. */
 export class Checksum {

@@ -7,7 +7,6 @@ import { Store } from '../../store/store.js';
 import { notFound } from '../open-session.js';
 import { Checksum, EXPORT_FORMAT, EXPORT_VERSION } from './export-format.js';
 
-/** The lines of a session's export, each with its line break. All are of one revision, however slowly they are taken. */
 export async function* exportSession(
   path: string,
   id: string,

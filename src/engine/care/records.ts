@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkSessionOptions } from '../../model/option-schemas.js';
 import type { SessionState } from '../../model/state.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { check } from '../../model/check.js';
 import type { Json } from '../../model/message.js';
 import type { Summarizer, SummaryRequest } from '../../model/summarizer.js';
@@ -7,6 +7,7 @@ import { answerOf, type Generated } from './answer.js';
 import { failureOf, isFiltered } from './failure.js';
 import { promptOf, toolsOf } from './prompt.js';
 import { withoutKey } from './redact.js';
+import { MODEL_OPTIONS } from './client.js';
 
 /** Reasoning counts as output. Many models refuse a higher limit than this. */
 const OUTPUT_TOKENS = 8_192;
@@ -28,13 +29,6 @@ export interface ModelOptions {
   /** By the provider's name, as the AI SDK takes them. */
   providerOptions?: Record<string, Record<string, Json | undefined>>;
 }
-
-export const MODEL_OPTIONS = z.strictObject({
-  contextLimit: z.int().min(1_000),
-  transcript: z.enum(['text', 'native']).optional(),
-  maxOutputTokens: z.int().min(1).optional(),
-  providerOptions: z.record(z.string(), z.looseObject({})).optional(),
-});
 
 const MODEL = z.object(
   { specificationVersion: z.enum(['v2', 'v3', 'v4']), doGenerate: z.function() },

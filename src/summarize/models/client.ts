@@ -1,6 +1,12 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HistorianError } from '../../model/errors.js';
-import { MODEL_OPTIONS } from './ai-sdk.js';
+
+export const MODEL_OPTIONS = z.strictObject({
+  contextLimit: z.int().min(1_000),
+  transcript: z.enum(['text', 'native']).optional(),
+  maxOutputTokens: z.int().min(1).optional(),
+  providerOptions: z.record(z.string(), z.looseObject({})).optional(),
+});
 
 export const BASE_URL = z
   .url({ protocol: /^https?$/, error: 'expected an http or https URL, such as http://localhost:11434/v1' })

@@ -1,0 +1,79 @@
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { SessionStore } from '../src/store/session-store.js';
+import { restart, sessionWith } from './support/engine.js';
+import { turns } from './support/messages.js';
+
+const said = (content, id) => ({ role: 'user', content, id });
+const outcomesOf = async (calls) => (await Promise.allSettled(calls)).map(({ value, reason }) => value ?? reason.code);
+const contentsOf = async (session) => (await session.messages()).map(({ content }) => content);
+
+describe('appends that are not awaited', () => {
+  it('share a commit, and keep their order', async () => {
+    const { session } = await sessionWith([]);
+    const commits = vi.spyOn(SessionStore.prototype, 'apply');
+    onTestFinished(() => commits.mockRestore());
+    const texts = Array.from({ length: 50 }, (_, at) => `Message ${at}.`);
+    expect(await Promise.all(texts.map((text) => session.append([said(text)])))).toEqual(
+      texts.map((_, at) => [at + 1]),
+    );
+    expect(await contentsOf(session)).toEqual(texts);
+    expect(commits).toHaveBeenCalledOnce();
+  });
+
+  it('fail alone, and see the ids of those before them', async () => {
+    const opened = await sessionWith([]);
+    const batches = [[said('a', 'x')], [said('lost'), said('other', 'x')], [said('a', 'x'), said('b')]];
+    expect(await outcomesOf(batches.map((batch) => opened.session.append(batch)))).toEqual([
+      [1],
+      'id-conflict',
+      [1, 2],
+    ]);
+    expect(await contentsOf((await restart(opened)).session)).toEqual(['a', 'b']);
+  });
+
+  it('leave no system text behind when they fail', async () => {
+    const { session } = await sessionWith([]);
+    const refused = [{ role: 'system', content: 'Lost.' }, said('a', 'x'), said('b', 'x')];
+    expect(await outcomesOf([session.append(refused), session.append([said('c')])])).toEqual(['id-conflict', [1]]);
+    expect((await session.compile()).system).toBeUndefined();
+  });
+
+  it('do not pass a call that was made between them', async () => {
+    const { session } = await sessionWith([]);
+    const [, between] = await Promise.all([
+      session.append([said('a')]),
+      contentsOf(session),
+      session.append([said('b')]),
+    ]);
+    expect(between).toEqual(['a']);
+  });
+});
+
+describe('steps that leave the trigger quiet', () => {
+  async function afterQuietSteps() {
+    const opened = await sessionWith(turns(2, 10), { tailTokens: 200, chunkTokens: 2_000 });
+    await opened.session.settled();
+    const passes = () => opened.eventsOf('transition').filter(({ to }) => to === 'triggering').length;
+    const before = passes();
+    for (const message of turns(4, 10)) await opened.session.append([message]);
+    return { ...opened, newPasses: () => passes() - before };
+  }
+
+  it('share one pass', async () => {
+    const { session, newPasses } = await afterQuietSteps();
+    await session.settled();
+    expect(newPasses()).toBe(1);
+  });
+
+  it('get that pass without another call', async () => {
+    const { next, newPasses } = await afterQuietSteps();
+    await next(({ to }) => to === 'idle');
+    expect(newPasses()).toBe(1);
+  });
+
+  it('do not hold back the step that makes work due', async () => {
+    const { session } = await afterQuietSteps();
+    await session.append(turns(40, 70));
+    expect((await session.status()).state).not.toBe('idle');
+  });
+});

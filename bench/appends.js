@@ -2,35 +2,36 @@ import { countTokens } from 'gpt-tokenizer';
 import { withBareStore } from './floors.js';
 import { against } from './rows.js';
 import { talk, withEngine } from './stores.js';
-import { medianMs } from './timing.js';
+import { elapsedMs, inTurns } from './timing.js';
 
 /**
- * Messages a second. A sample makes all of `calls` on each of `count` sessions at once, and waits for the disk.
- * Summarizing is off, since it is no part of an append. The trigger still looks at each.
+ * Messages a second, ours and the floor's. A sample makes all of `calls` on each of `count` sessions at once, and waits
+ * for the disk. Summarizing is off, since it is no part of an append. The trigger still looks at each.
  */
-function ours({ count, calls }, samples) {
+function ratesOf({ count, calls }, floor, samples) {
   return withEngine({ defaults: { auto: false } }, async (historian) => {
     const sessions = await Promise.all(Array.from({ length: count }, (_, at) => historian.session(`s${at}`)));
-    const write = () => Promise.all(sessions.flatMap((session) => calls.map((messages) => session.append(messages))));
-    return (1_000 * count * calls.flat().length) / (await medianMs(write, { samples }));
+    const ours = () => Promise.all(sessions.flatMap((session) => calls.map((messages) => session.append(messages))));
+    const times = await inTurns([() => elapsedMs(ours), () => elapsedMs(floor)], samples);
+    return times.map((ms) => (1_000 * count * calls.flat().length) / ms);
   });
 }
 
-function bare({ count, calls }, samples) {
-  return withBareStore(async (db) => {
-    const messages = calls.flat();
-    let seq = 0;
+function besideBareStore(load, samples) {
+  const messages = load.calls.flat();
+  let seq = 0;
+  return withBareStore((db) => {
     const write = async () => {
-      for (let session = 0; session < count; session++)
+      for (let session = 0; session < load.count; session++)
         for (const message of messages) void db.put([session, ++seq], JSON.stringify(message));
       await db.flushed;
     };
-    return (1_000 * count * messages.length) / (await medianMs(write, { samples }));
+    return ratesOf(load, write, samples);
   });
 }
 
 export async function* appends({ scale, samples: many }) {
-  const [size, samples] = [scale(1_000), Math.ceil(many / 10)];
+  const [size, samples] = [scale(1_000), Math.ceil(many / 5)];
   const loads = {
     '1 session, each awaited': { count: 1, calls: [talk(1)] },
     [`1 session, ${size} messages a call`]: { count: 1, calls: [talk(size)] },
@@ -38,13 +39,13 @@ export async function* appends({ scale, samples: many }) {
     [`${size} sessions, 1 message a call`]: { count: size, calls: [talk(1)] },
   };
   for (const [name, load] of Object.entries(loads)) {
-    const floor = { name: 'bare LMDB', value: await bare(load, samples) };
-    yield against(`durable appends, ${name}`, await ours(load, samples), 'a second', floor, { atLeast: 0.5 });
+    const [rate, value] = await besideBareStore(load, load.count * load.calls.flat().length > 1 ? samples : 5 * many);
+    yield against(`durable appends, ${name}`, rate, 'a second', { name: 'bare LMDB', value }, { atLeast: 0.5 });
   }
 
   const uncounted = talk(size).map(({ role, content }) => ({ role, content }));
-  const tokenizing = await medianMs(() => uncounted.map(({ content }) => countTokens(content)), { samples });
-  const floor = { name: 'the bare tokenizer', value: (1_000 * size) / tokenizing };
-  const counting = await ours({ count: 1, calls: [uncounted] }, samples);
-  yield against(`durable appends with our own counting, ${size} messages a call`, counting, 'a second', floor);
+  const tokenize = () => uncounted.map(({ content }) => countTokens(content));
+  const [rate, value] = await ratesOf({ count: 1, calls: [uncounted] }, tokenize, samples);
+  const floor = { name: 'the bare tokenizer', value };
+  yield against(`durable appends with our own counting, ${size} messages a call`, rate, 'a second', floor);
 }

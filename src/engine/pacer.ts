@@ -1,6 +1,6 @@
 import { clamp } from '../model/arithmetic.js';
 
-const SLICE_MS = 2;
+const SLICE_MS = 1;
 const QUOTA = { least: 4, most: 256 };
 
 /**

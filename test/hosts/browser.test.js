@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { EventEmitter, once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { test } from 'node:test';
+import { launchChromium } from '../../bench/browser.js';
 import { openHistorian } from '../../dist/src/index.js';
 import { serveHistorian } from '../../dist/src/remote/index.js';
 import { buildExample, EXAMPLE, requireTool, scratch } from './electron-example.js';
@@ -61,10 +61,7 @@ async function launch(t) {
   ).listen(0, '127.0.0.1');
   await once(server, 'listening');
   t.after(() => server.close());
-  const places = process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium'));
-  const executablePath = places.find((place) => existsSync(place));
-  assert.ok(executablePath, 'chromium is not on PATH');
-  const browser = await requireTool('playwright-core').chromium.launch({ executablePath, args: ['--disable-quic'] });
+  const browser = await launchChromium();
   t.after(() => browser.close());
   return { browser, origin: `http://127.0.0.1:${server.address().port}` };
 }

@@ -33,8 +33,8 @@ function growth(options, warm, work) {
   });
 }
 
-const flat = (name, { before, after }) =>
-  against(name, after / 1e6, 'MB', { name: 'that before', value: before / 1e6 }, { atMost: 1.1 });
+const INDEX_BYTES = 64;
+const FLAT = { atMost: 1.1 };
 
 export async function* memory({ scale }) {
   const [messages, idle, passing] = [scale(160_000), scale(1_000), scale(10_000)];
@@ -44,7 +44,7 @@ export async function* memory({ scale }) {
     fill('warm', scale(10_000)),
     fill('long', messages),
   );
-  yield under('index', (index.after - index.before) / messages, 'bytes a message', 64);
+  yield under('index', (index.after - index.before) / messages, 'bytes a message', INDEX_BYTES);
 
   const resident = await growth(
     {},
@@ -58,25 +58,36 @@ export async function* memory({ scale }) {
     (historian) => pass(historian, 0, idle),
     (historian) => pass(historian, idle, passing),
   );
-  yield flat(`memory after ${passing} sessions have passed through`, evicting);
+  const before = { name: 'that before', value: evicting.before / 1e6 };
+  yield against(`memory after ${passing} sessions have passed through`, evicting.after / 1e6, 'MB', before, FLAT);
 }
 
-/** Twenty sessions step without a pause, in small windows, for ten minutes. */
+/** Twenty sessions step without a pause, in small windows, for ten minutes. They stay open, so their indexes grow. */
 export async function* soak({ scale }) {
+  let appended;
   const stepFor = (ms) => async (historian) => {
+    appended = 0;
     const end = performance.now() + ms;
     const run = async (_, at) => {
       const session = await historian.session(`s${at}`, { contextLimit: 32_000 });
       for (let step = 0; performance.now() < end; step += 2) {
         await session.append(talk(2, step));
         await session.compile();
+        appended += 2;
         await setTimeout(100);
       }
     };
     await Promise.all(Array.from({ length: 20 }, run));
   };
-  yield flat(
-    `memory after ${scale(600)} s of steps`,
-    await growth({}, stepFor(scale(60_000)), stepFor(scale(600_000))),
+  const { before, after } = await growth({}, stepFor(scale(60_000)), stepFor(scale(600_000)));
+  const name = `memory after ${scale(600)} s of steps`;
+  yield against(name, after / 1e6, 'MB', { name: 'that before', value: before / 1e6 });
+  const withIndex = (before + INDEX_BYTES * appended) / 1e6;
+  yield against(
+    name,
+    after / 1e6,
+    'MB',
+    { name: `that and the index of ${appended} new messages`, value: withIndex },
+    FLAT,
   );
 }

@@ -61,7 +61,8 @@ export async function* planning({ scale, samples }) {
         const where = `${scale(size)} messages${marked ? ' with marks' : ''}, ${times.chunks} chunks, ${place}`;
         if (size === 16_000) base = times;
         for (const scan of ['resolver', 'count']) {
-          const row = (floor, bound) => against(`${scan}, ${where}`, times[scan], 'ms', floor, bound);
+          const points = marked ? [] : [{ line: `${scan}, ${place}`, messages: scale(size), ms: times[scan] }];
+          const row = (floor, bound) => ({ ...against(`${scan}, ${where}`, times[scan], 'ms', floor, bound), points });
           if (size <= 16_000)
             yield row(
               { name: 'an empty Piscina round trip', value: times.trip },

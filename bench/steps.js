@@ -32,13 +32,22 @@ function withHistory(messages, work) {
 
 export async function* steps({ scale, samples }) {
   const [few, many] = [scale(16_000), scale(160_000)];
-  const compare = (name, [small, large], atMost) =>
-    against(`${name} at ${many} messages`, large, 'ms', { name: `that at ${few}`, value: small }, { atMost });
+  const compare = (name, [small, large], atMost) => ({
+    ...against(`${name} at ${many} messages`, large, 'ms', { name: `that at ${few}`, value: small }, { atMost }),
+    points: [
+      { line: name, messages: few, ms: small },
+      { line: name, messages: many, ms: large },
+    ],
+  });
   const json = { name: "the messages' JSON", value: (JSON.stringify(talk(1_000)).length * many) / 1e9 };
   yield* await withHistory(few, (small) =>
     withHistory(many, async (large) => [
       compare('one step', await inTurns([small.step, large.step], samples), 1.5),
-      compare('first compile after a restart', await inTurns([small.restart, large.restart], samples / 20), 3),
+      compare(
+        'first compile after a restart',
+        await inTurns([small.restart, large.restart], Math.ceil(samples / 20)),
+        3,
+      ),
       against(`store of ${many} messages; search stores nothing`, large.bytes / 1e6, 'MB', json, { atMost: 1.5 }),
     ]),
   );

@@ -151,7 +151,7 @@ function resultOf(part: Fields): Block[] {
   return [resultBlock(callId, files.length > 0 ? [textBlock(output), ...files] : asText(output))];
 }
 
-export function openCodeInputTokens(tokens: unknown): number {
+function openCodeInputTokens(tokens: unknown): number {
   const { input, cache } = fieldsOf(tokens);
   return sumOf(input, fieldsOf(cache).read, fieldsOf(cache).write);
 }

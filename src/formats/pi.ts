@@ -125,7 +125,7 @@ function fromPart(part: Fields): Block {
   }
 }
 
-export function piInputTokens(usage: unknown): number {
+function piInputTokens(usage: unknown): number {
   const { input, cacheRead, cacheWrite } = fieldsOf(usage);
   return sumOf(input, cacheRead, cacheWrite);
 }

@@ -5,7 +5,7 @@ import { decide, queueFor } from './trigger.js';
 import type { PlanView } from './view.js';
 
 /** The planner's entry points. Each is a pure function of a view, so it gives one answer inline and in a worker. */
-export const SCANS = {
+const SCANS = {
   decide,
   replan,
   remedies,

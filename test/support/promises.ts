@@ -30,7 +30,7 @@ export function expectValid(messages) {
   expect(problems).toEqual([]);
 }
 
-export const livePromptOf = (live) =>
+const livePromptOf = (live) =>
   live.findLast((m) => m.role === 'user' && !m.synthetic && blocks(m).some(({ type }) => type !== 'tool_result'));
 
 /** Each live message is raw or under exactly one cover. Only a pin or a prompt may be both. */

@@ -1,4 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Pool } from '../src/engine/pool.js';
 import { SessionStore } from '../src/store/session-store.js';
 import { restart, sessionWith } from './support/engine.js';
 import { turns } from './support/messages.js';
@@ -75,5 +76,36 @@ describe('steps that leave the trigger quiet', () => {
     const { session } = await afterQuietSteps();
     await session.append(turns(40, 70));
     expect((await session.status()).state).not.toBe('idle');
+  });
+});
+
+describe('a message that another engine stores during the turn', () => {
+  /** The other engine's append lands while ours waits for its tokenizer, and a second session's turn then renews the reads. */
+  async function overtakenWhileCounting(content) {
+    const ours = await sessionWith([]);
+    const theirs = await sessionWith([], {}, { path: ours.path });
+    const bystander = await ours.historian.session('bystander');
+    const count = vi.spyOn(Pool.prototype, 'weigh').mockImplementationOnce(async function (bodies) {
+      await theirs.session.append([{ ...said(content, 'x'), tokens: 1 }]);
+      await bystander.status();
+      return this.weigh(bodies);
+    });
+    onTestFinished(() => count.mockRestore());
+    return ours.session;
+  }
+
+  it('is no conflict for a sync that holds the same', async () => {
+    const session = await overtakenWhileCounting('a');
+    expect(await session.sync([{ role: 'system', content: 'Be brief.' }, said('a', 'x')])).toMatchObject({ seqs: [1] });
+  });
+
+  it.each([
+    ['a', [2, 1]],
+    ['other', 'id-conflict'],
+  ])('is compared with an append as it is stored: %s', async (theirs, outcome) => {
+    const session = await overtakenWhileCounting(theirs);
+    expect(await outcomesOf([session.append([{ role: 'system', content: 'Be brief.' }, said('a', 'x')])])).toEqual([
+      outcome,
+    ]);
   });
 });

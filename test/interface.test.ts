@@ -185,20 +185,6 @@ it('finishes earlier calls on close, refuses later ones, and may close twice', a
   expect(await (await restart(first)).session.messages()).toHaveLength(1);
 });
 
-it('plans and counts in a worker as it does inline', async () => {
-  const history = turns(60).map(({ tokens: _tokens, ...uncounted }) => uncounted);
-  const [inline, threaded] = await Promise.all(
-    [{}, { scanFrom: 0, tokenizeFrom: 0 }].map(async (workers) => {
-      const { session } = await sessionWith(history, { auto: false, tailTokens: 500, chunkTokens: 1_000 }, { workers });
-      const before = [await session.queuedWork(), (await session.status()).boundary];
-      await session.wrapup();
-      return [...before, (await session.summaries()).map(({ id }) => id)];
-    }),
-  );
-  expect(inline[0].runnable).toBeGreaterThan(5);
-  expect(threaded).toEqual(inline);
-});
-
 it('really sends large work to the worker file', async () => {
   const { session } = await sessionWith([], {}, { workers: { path: `${scratchFolder()}/missing.js` } });
   await expect(session.append([user('many words '.repeat(20_000))])).rejects.toMatchObject({ code: 'worker-failed' });

@@ -65,6 +65,7 @@ export class AppendQueue {
         outcomes.push({ error });
       }
     }
+    if (outcomes.some((outcome) => 'error' in outcome)) this.#session.retakeIfOvertaken();
     if (await draft.commit()) this.#onCommit();
     return outcomes;
   }

@@ -105,13 +105,11 @@ export class Cycle {
     return this.#actor.getSnapshot().context.stall;
   }
 
-  /** Nothing is running, and nothing will until the session changes. */
+  /** Nothing is running, and nothing will until the session changes or a stall is tried again. */
   get isDormant(): boolean {
-    const awaitsRetry = this.state === 'stalled' && this.#actor.getSnapshot().context.patience.barrenPasses > 0;
     return (
       this.#isAtRest &&
       this.state !== 'waiting' &&
-      !awaitsRetry &&
       this.#wrapups.size === 0 &&
       !this.#quietPass &&
       !this.#parts.lease.isWatching

@@ -88,6 +88,14 @@ export class OpenSession implements SessionView {
     if (!isLeaseOnly) this.changedAt = this.revision;
   }
 
+  /**
+   * After an await, reads may see another process's commit that the index lacks. A commit would notice that, but a
+   * refusal makes none, so call this before one stands.
+   */
+  retakeIfOvertaken(): void {
+    if (this.store.latestRevision() !== this.revision) throw new Overtaken();
+  }
+
   async #take<T>(work: () => T | Promise<T>): Promise<T> {
     try {
       await this.#pacer.admit();

@@ -1,3 +1,4 @@
+import { hasCode } from '../model/errors.js';
 import type { SessionStore } from '../store/session-store.js';
 import { AppendQueue } from './append-queue.js';
 import { closed, Cycle } from './cycle.js';
@@ -59,7 +60,13 @@ export class Resident {
   change<T>(write: (draft: Draft) => T | Promise<T>): Promise<T> {
     return this.session.turn(async () => {
       const draft = new Draft(this.session);
-      const result = await write(draft);
+      let result: T;
+      try {
+        result = await write(draft);
+      } catch (error) {
+        if (hasCode(error, 'id-conflict')) this.session.retakeIfOvertaken();
+        throw error;
+      }
       if (await draft.commit()) this.cycle.stepped();
       return result;
     });

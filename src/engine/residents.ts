@@ -140,10 +140,11 @@ export class Residents {
     const idleSince = Date.now() - this.#evictAfterMs;
     for (const [id, resident] of this.#byId) {
       const isCrowded = this.#byId.size > ROOMY_COUNT;
-      if (resident.usedAt > idleSince && !isCrowded) return;
-      // A stalled session stays while there is room, or it would report its stall again.
-      if (resident.canLeave && (isCrowded || resident.cycle.stall === null || resident.session.isDeleted))
-        this.#evict(id);
+      const isIdle = resident.usedAt <= idleSince;
+      if (!isIdle && !isCrowded) return;
+      // A stalled session stays while there is room, to try again by itself and not to report its stall twice.
+      const mayGo = resident.cycle.stall === null || resident.session.isDeleted || (isCrowded && isIdle);
+      if (resident.canLeave && mayGo) this.#evict(id);
     }
   }
 

@@ -2,7 +2,8 @@ import { mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { invalid } from '../model/check.js';
 import { HistorianError, messageOf } from '../model/errors.js';
-import { copyEntries, type OnProgress, syncFolder } from './copy.js';
+import type { OnProgress } from '../model/progress.js';
+import { copyEntries, syncFolder } from './copy.js';
 import { openDatabases } from './databases.js';
 import { DATA_FILE, markFolder } from './folder.js';
 

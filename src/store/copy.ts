@@ -2,8 +2,7 @@ import { closeSync, fsyncSync, openSync, rmSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Database, open, type RootDatabase } from 'lmdb';
 import { sum } from '../model/arithmetic.js';
-
-export type OnProgress = (done: number, total: number) => void;
+import type { OnProgress } from '../model/progress.js';
 
 const BATCH_BYTES = 8 * 2 ** 20;
 

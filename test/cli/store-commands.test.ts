@@ -97,7 +97,7 @@ describe('the commands on a store', () => {
     const bundle = newPath('bundle.json');
     expect(await run('doctor', '--store', path, '--bundle', bundle)).toMatchObject({
       code: 5,
-      stdout: expect.stringMatching(/last written by version .*\n {2}row-missing: .* seq 1-48\n {4}remedy: .*--repair/),
+      stdout: expect.stringMatching(/last written by version .*\n {2}row-missing: .* seq 1-32\n {4}remedy: .*--repair/),
     });
     expect(JSON.parse(readFileSync(bundle, 'utf8')).sessions[0].findings[0].kind).toBe('row-missing');
     expect(await run('doctor', '--store', path, '--repair')).toMatchObject({

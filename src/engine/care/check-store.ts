@@ -4,7 +4,7 @@ import { HistorianError } from '../../model/errors.js';
 import type { Json } from '../../model/message.js';
 import { type Counter, loadCounter } from '../../model/tokenizer.js';
 import { ENGINE_VERSION } from '../../model/version.js';
-import type { OnProgress } from '../../store/copy.js';
+import type { OnProgress } from '../../model/progress.js';
 import type { SessionKey } from '../../store/databases.js';
 import { Inspector } from '../../store/inspector.js';
 import { shapeOf } from './bundle.js';

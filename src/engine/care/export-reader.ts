@@ -6,7 +6,7 @@ import { checkId } from '../../model/limits.js';
 import { Flag, REMOVED_ROW } from '../../model/row.js';
 import { NEW_STATE } from '../../model/state.js';
 import type { Counter } from '../../model/tokenizer.js';
-import type { OnProgress } from '../../store/copy.js';
+import type { OnProgress } from '../../model/progress.js';
 import { Arrival } from '../arrival.js';
 import { checkCoverage } from './check-coverage.js';
 import { Checksum, EXPORT_VERSION, OPENING, opensExport, RECORD } from './export-format.js';

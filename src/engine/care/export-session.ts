@@ -1,7 +1,7 @@
 import { HistorianError } from '../../model/errors.js';
 import { Flag } from '../../model/row.js';
 import { ENGINE_VERSION } from '../../model/version.js';
-import type { OnProgress } from '../../store/copy.js';
+import type { OnProgress } from '../../model/progress.js';
 import type { SessionStore } from '../../store/session-store.js';
 import { Store } from '../../store/store.js';
 import { notFound } from '../open-session.js';

@@ -4,7 +4,7 @@ import { check } from '../../model/check.js';
 import { HistorianError, messageOf } from '../../model/errors.js';
 import { checkId } from '../../model/limits.js';
 import { loadCounter } from '../../model/tokenizer.js';
-import type { OnProgress } from '../../store/copy.js';
+import type { OnProgress } from '../../model/progress.js';
 import { Store } from '../../store/store.js';
 import type { ExportReader, WholeSession } from './export-reader.js';
 import { type Chunks, linesOf } from './lines.js';

@@ -1,8 +1,8 @@
-import type { OnProgress } from '../../store/copy.js';
+import type { OnProgress } from '../../model/progress.js';
 import type { CheckOptions, StoreReport } from './check-store.js';
 
 export { type BackupResult, backupStore } from '../../store/backup.js';
-export type { OnProgress } from '../../store/copy.js';
+export type { OnProgress } from '../../model/progress.js';
 export { type VacuumResult, vacuumStore } from '../../store/vacuum.js';
 export type { CheckOptions, SessionReport, StoreReport } from './check-store.js';
 export type { Finding, FindingKind } from './findings.js';

@@ -17,7 +17,7 @@ export async function emptyRoundTripMs(options) {
   }
 }
 
-/** Runs `work` with bare LMDB, opened as the engine opens it. */
+/** Runs `work` with bare LMDB, on its own defaults. */
 export async function withBareStore(work) {
   const path = mkdtempSync(join(tmpdir(), 'historian-bench-'));
   const db = open({ path, noSubdir: false, encoding: 'string' });

@@ -11,6 +11,7 @@ import { quality } from './quality.js';
 import { report } from './report.js';
 import { describeRow } from './rows.js';
 import { search } from './search.js';
+import { size } from './size.js';
 import { startup } from './startup.js';
 import { steps } from './steps.js';
 
@@ -22,6 +23,7 @@ const SUITES = {
   memory,
   planning,
   steps,
+  size,
   appends,
   crowd,
   eventLoop,

@@ -60,6 +60,7 @@ export async function* memory({ scale }) {
   );
   const before = { name: 'that before', value: evicting.before / 1e6 };
   yield against(`memory after ${passing} sessions have passed through`, evicting.after / 1e6, 'MB', before, FLAT);
+  yield { name: 'that growth', value: (evicting.after - evicting.before) / passing, unit: 'bytes a session' };
 }
 
 /** Twenty sessions step without a pause, in small windows, for ten minutes. They stay open, so their indexes grow. */

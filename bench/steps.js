@@ -1,10 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { statSync } from 'node:fs';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { against } from './rows.js';
 import { appendTalk, BRIEF, talk, withEngine } from './stores.js';
-import { elapsedMs, inTurns } from './timing.js';
+import { elapsedMs, inTurns, medianMs } from './timing.js';
 
 const RESTART = fileURLToPath(new URL('restart.js', import.meta.url));
 
@@ -17,7 +15,6 @@ function withHistory(messages, work) {
     await session.compile({ flush: true });
     let appended = 0;
     return work({
-      bytes: statSync(join(path, 'data.mdb')).size,
       async step() {
         await session.settled();
         return elapsedMs(() => Promise.all([session.append(talk(1, appended++)), session.compile()]));
@@ -30,6 +27,20 @@ function withHistory(messages, work) {
   });
 }
 
+/** A host that gives its whole history at each step, with one new message. */
+function syncMs(messages, samples) {
+  return withEngine({ summarizer: BRIEF }, async (historian) => {
+    const session = await historian.session('long');
+    const history = talk(messages);
+    await session.sync(history);
+    const between = () => {
+      history.push(...talk(1, history.length));
+      return session.settled();
+    };
+    return medianMs(() => session.sync(history), { samples, between });
+  });
+}
+
 export async function* steps({ scale, samples }) {
   const [few, many] = [scale(16_000), scale(160_000)];
   const compare = (name, [small, large], atMost) => ({
@@ -39,7 +50,6 @@ export async function* steps({ scale, samples }) {
       { line: name, messages: many, ms: large },
     ],
   });
-  const json = { name: "the messages' JSON", value: (JSON.stringify(talk(1_000)).length * many) / 1e9 };
   yield* await withHistory(few, (small) =>
     withHistory(many, async (large) => [
       compare('one step', await inTurns([small.step, large.step], samples), 1.5),
@@ -48,7 +58,11 @@ export async function* steps({ scale, samples }) {
         await inTurns([small.restart, large.restart], Math.ceil(samples / 20)),
         3,
       ),
-      against(`store of ${many} messages; search stores nothing`, large.bytes / 1e6, 'MB', json, { atMost: 1.5 }),
     ]),
   );
+  yield {
+    name: `sync of ${few} messages, one of them new`,
+    value: await syncMs(few, Math.ceil(samples / 10)),
+    unit: 'ms',
+  };
 }

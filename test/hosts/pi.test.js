@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
 import { scratchPi, snippet } from './pi-host.js';
@@ -204,6 +204,31 @@ await it("keeps a subagent's history apart, and leaves nothing of it behind", as
   model.script = searching('subagent');
   assert.match(await pi.say('Go on.'), /Nothing matches/);
   assert.deepEqual(rejections(model), []);
+});
+
+await it("sends no other session's backlog to this session's model, not even its parent's", async (test) => {
+  const host = await installedPi(test);
+  const { model } = host;
+  // The summarizer of the first session refuses every request, so its work is left pending.
+  const settings = join(host.agent, 'settings.json');
+  const plain = readFileSync(settings, 'utf8');
+  writeFileSync(settings, JSON.stringify({ ...JSON.parse(plain), historian: { summarizer: 'local/small' } }));
+  model.window.small = 1;
+  const first = host.start();
+  model.script = reading(host, 1, 40);
+  await first.say(PROMPT);
+  const { sessionFile } = await first.send({ type: 'get_state' });
+  await first.stop();
+
+  writeFileSync(settings, plain);
+  const second = host.start();
+  for (const parentSession of [undefined, sessionFile]) {
+    await second.send({ type: 'new_session', parentSession });
+    model.script = reading(host, 101, 110);
+    await second.say('Another task.');
+    assert.equal(model.summaryRequests.length, 0);
+  }
+  assert.deepEqual(second.notices(), []);
 });
 
 await it('gives each of two processes on one session its own branch', async (test) => {

@@ -1,14 +1,16 @@
 import { open } from 'node:fs/promises';
-import type { Historian, HistorianError } from '../../index.js';
+import { type HistorianError, openHistorian } from '../../index.js';
 import { historyOf } from './branch.js';
 import type { PiContext } from './pi-types.js';
 
 /** Gives a new fork its parent's summaries. The first `sync` takes back what the two do not share. */
-export async function inherit(historian: Historian, pi: PiContext['sessionManager']): Promise<void> {
+export async function inherit(path: string, pi: PiContext['sessionManager']): Promise<void> {
   const file = pi.getHeader()?.parentSession;
   // The parent's file may be gone. The fork then writes its own summaries.
   const parentId = file && (await idIn(file).catch(() => undefined));
   if (!parentId) return;
+  // Opening the parent would otherwise start its pending work, with a model that it did not choose.
+  const historian = await openHistorian({ path, background: false });
   try {
     const parent = await historian.session(parentId, { create: false });
     const [opening] = await parent.messages({ limit: 1 });
@@ -17,6 +19,8 @@ export async function inherit(historian: Historian, pi: PiContext['sessionManage
   } catch (error) {
     const { code } = error as HistorianError;
     if (code !== 'session-not-found' && code !== 'session-exists') throw error;
+  } finally {
+    await historian.close();
   }
 }
 

@@ -67,15 +67,15 @@ export class Mirror {
   }
 
   async #open(): Promise<Historian> {
+    const path = await this.#path();
+    await inherit(path, this.#context.sessionManager);
     const historian = await openHistorian({
-      path: await this.#path(),
+      path,
+      // All of Pi's sessions share the store, and another's history must not go to this one's model.
+      resume: false,
       summarizer: () => piSummarizer(this.#context.modelRegistry, this.#summarizer()),
     });
     historian.on(this.#listener);
-    await inherit(historian, this.#context.sessionManager).catch(async (error: unknown) => {
-      await historian.close();
-      throw error;
-    });
     return historian;
   }
 

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import { it } from 'node:test';
 import { scratchPi, snippet } from './pi-host.js';
-import { assertStory, DETAIL, PROMPT, story, SUMMARY, textOf } from './scripted-model.js';
+import { assertStory, DETAIL, PROMPT, reportOf, story, SUMMARY, textOf } from './scripted-model.js';
 
 const NEIGHBOUR = join(import.meta.dirname, 'pi-neighbour.js');
 
@@ -152,6 +152,17 @@ await it('learns a smaller window from an overflow, and finishes the turn', asyn
   assert.match(await pi.say('Go on.'), /Depot 100 shelf 1 /);
   assert.equal(model.rejections.filter(({ request }) => request.tools.length > 0).length, 1);
   assert.match(await pi.say('/historian-status'), /of 14,000 tokens/);
+});
+
+await it('makes room after an overflow whose wording only Pi knows', async (test) => {
+  const host = await installedPi(test, { compaction: { keepRecentTokens: 1_000 }, historian: { auto: false } });
+  const { model } = host;
+  const pi = host.start();
+  for (let turn = 1; turn <= 12; turn++) await pi.say(reportOf(turn));
+  const most = model.requests.at(-1).tokens;
+  const error = { message: `Range of input length should be [1, ${most}]` };
+  model.script = ({ tokens }) => (tokens > most ? { error } : { text: 'It fits.' });
+  assert.equal(await pi.say('Go on.'), 'It fits.');
 });
 
 await it('tells the user once that the engine has failed, goes on, and recovers', async (test) => {

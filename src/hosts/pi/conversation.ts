@@ -26,6 +26,8 @@ export class Conversation {
   #compiled: Compiled | undefined;
   /** The size of the newest answer and its request. */
   #reported = Infinity;
+  /** The newest answer's error, if the engine did not take it for an overflow. */
+  #unreadError: string | undefined;
   /** Set while requests go out without the engine. */
   #isDown = false;
   /** Set from a failed summary to the next that is published, so that retries do not flood the user. */
@@ -62,12 +64,14 @@ export class Conversation {
   }
 
   async answered({ usage, stopReason, errorMessage }: PiMessage): Promise<void> {
+    this.#unreadError = undefined;
     if (!this.#compiled || this.#isDown) return;
     const { session, requestId } = this.#compiled;
     const inputTokens = usage ? inputTokensOf(usage) : 0;
     try {
-      if (stopReason === 'error') await session.reportOverflow(errorMessage);
-      else if (inputTokens > 0) {
+      if (stopReason === 'error') {
+        if (!(await session.reportOverflow(errorMessage))) this.#unreadError = errorMessage;
+      } else if (inputTokens > 0) {
         this.#reported = inputTokens + (usage?.output ?? 0);
         await session.reportUsage({ inputTokens, requestId });
       }
@@ -83,8 +87,7 @@ export class Conversation {
     try {
       const session = await this.session();
       if (reason === 'manual') this.#tell(await wrapup(session), 'info');
-      // Pi also takes a cut-off answer for an overflow, and the engine has had no error for that.
-      else await session.compile({ flush: true, waitMs: this.#waitMs() });
+      else await this.#makeRoom(session);
       // After a cancel, Pi would not send the refused request again.
       return { compaction: emptyCompaction(branchEntries, preparation.tokensBefore) };
     } catch (error) {
@@ -99,6 +102,15 @@ export class Conversation {
     } catch (error) {
       this.#warn(error, `The ${name} command did not finish.`);
     }
+  }
+
+  async #makeRoom(session: Session): Promise<void> {
+    const cause = this.#unreadError;
+    this.#unreadError = undefined;
+    // Pi knows wordings that the engine does not. The code settles it, and the cause may give the figures.
+    if (cause !== undefined) await session.reportOverflow({ code: 'context_length_exceeded', cause });
+    // Pi also takes a cut-off answer for an overflow, and the engine has had no error for that.
+    await session.compile({ flush: true, waitMs: this.#waitMs() });
   }
 
   async #compile(branch: PiEntry[], ephemeral: Message[]): Promise<PiMessage[]> {

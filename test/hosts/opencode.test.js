@@ -133,6 +133,16 @@ describe('OpenCode with the plugin', () => {
     assert.doesNotMatch((await say(id, 'Go on.')).text, /Context: /);
   });
 
+  it('leaves a new session empty after a command, so that its first prompt still gives it a title', async () => {
+    const { id } = await openCode.call('POST', '/session', {});
+    const from = openCode.events.length;
+    await openCode.send('POST', `/session/${id}/command`, { command: 'historian-status', arguments: '' });
+    await say(id, 'Name this.');
+    await sessionOf(1);
+    assert.equal((await openCode.call('GET', `/session/${id}`)).title, DONE);
+    assert.equal((await openCode.event(isToast, from)).properties.message, 'This session has no history yet.');
+  });
+
   it('forgets what was undone, and the summaries over it', async () => {
     const id = await summarizedSession();
     const messages = await openCode.call('GET', `/session/${id}/message`);

@@ -20,10 +20,13 @@ export async function warn(client: Client, message: string): Promise<void> {
   ]);
 }
 
-/** Shows text that no model is sent. During a turn it is a toast, since OpenCode would answer any new message. */
+/**
+ * Shows text that no model is sent. It is a toast during a turn, since OpenCode would answer any new message, and before
+ * the first, since OpenCode takes a session's title from its first message or not at all.
+ */
 export async function show(client: Client, id: string, turn: UserInfo | undefined, text: string): Promise<void> {
   const status = (await dataOf(client.session.status()))[id];
-  if (status && status.type !== 'idle') {
+  if (!turn || (status && status.type !== 'idle')) {
     await dataOf(client.tui.showToast({ body: { title: 'Historian', message: text, variant: 'info' } }));
   } else {
     const body = { ...promptAfter(turn, { type: 'text', text, ignored: true }), noReply: true };

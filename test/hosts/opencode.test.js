@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { after, afterEach, before, beforeEach, describe, it } from 'node:test';
 import { openHistorian } from '../../dist/src/index.js';
@@ -301,6 +303,59 @@ describe('OpenCode with a history from before the plugin', () => {
     await say(sessions.compacted, 'What was the code?');
     assert.match(lastResult(), new RegExp(`seq="3".*${DETAIL}`, 's'));
   });
+});
+
+describe('OpenCode with a summarizer that does not finish', () => {
+  const CALL = { index: 0, id: 'call_1', type: 'function', function: { name: 'read', arguments: '{}' } };
+  const CHOICES = {
+    'calls a tool': { delta: { tool_calls: [CALL] }, finish_reason: 'tool_calls' },
+    'stops for an unknown reason': { delta: { content: 'Half a summ' }, finish_reason: 'insufficient_system_resource' },
+  };
+  /** The summarizer's next answer. Those after it are whole. */
+  let next;
+  const server = createServer((request, response) => {
+    const choice = next ?? { delta: { content: SUMMARY }, finish_reason: 'stop' };
+    next = undefined;
+    request.resume().on('end', () => {
+      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      response.end(`data: ${JSON.stringify({ choices: [{ index: 0, ...choice }] })}\n\ndata: [DONE]\n\n`);
+    });
+  });
+
+  before(async () => {
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const options = { baseURL: `http://127.0.0.1:${server.address().port}/v1`, apiKey: 'x' };
+    await openCode.start({
+      enabled_providers: ['mock', 'odd'],
+      provider: { odd: { npm: '@ai-sdk/openai-compatible', options, models: { one: {} } } },
+      plugin: [[INSTALL.plugin[0], { summarizer: 'odd/one', auto: false }]],
+    });
+  });
+
+  after(() => server.close().closeAllConnections());
+
+  for (const [name, choice] of Object.entries(CHOICES)) {
+    it(`leaves the retry to the engine when it ${name}`, async () => {
+      const id = await sessionOf(3);
+      next = choice;
+      const from = openCode.events.length;
+      await openCode.command(id, 'historian-wrapup', '2');
+      assert.deepEqual(
+        openCode.events.slice(from).filter(({ type }) => type === 'session.error'),
+        [],
+      );
+
+      const historian = await openHistorian({ path: openCode.store, background: false });
+      const session = await historian.session(id, { create: false });
+      const [summaries, events] = await Promise.all([session.summaries(), session.events()]);
+      await historian.close();
+      assert.deepEqual(
+        summaries.map(({ text }) => text),
+        [SUMMARY],
+      );
+      assert.equal(events.filter(({ type }) => type === 'failed').length, 1);
+    });
+  }
 });
 
 describe('OpenCode with a summarizer that it does not have', () => {

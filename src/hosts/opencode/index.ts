@@ -64,6 +64,7 @@ async function server(
       const user = lastUserOf(messages);
       if (!user) return;
       const summary = summarizers.requestOf(user.sessionID);
+      if (summary) await summarizers.stopIfAnswered(user.sessionID, messages);
       const request = summary ? toHostMessages(summary.messages, user) : await requests.build([...messages], user);
       // OpenCode reads the array that it gave.
       messages.length = 0;

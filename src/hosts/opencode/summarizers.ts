@@ -7,7 +7,19 @@ import { inputTokensOf } from './usage.js';
 
 export const SUMMARY_AGENT = 'historian';
 
-const STOPS: Record<string, SummaryAnswer['stop']> = { length: 'length', 'content-filter': 'refusal' };
+/** A model that calls a tool has gone on with the conversation. */
+const STOPS: Record<string, SummaryAnswer['stop']> = {
+  stop: 'end',
+  length: 'length',
+  'content-filter': 'refusal',
+  'tool-calls': 'refusal',
+};
+
+interface Call {
+  request: SummaryRequest;
+  /** Set if OpenCode did not end the turn with it. */
+  answer?: HostMessage;
+}
 
 /**
  * A plugin can reach OpenCode's models only through a session, so each summary is a short-lived child session. It is
@@ -15,7 +27,7 @@ const STOPS: Record<string, SummaryAnswer['stop']> = { length: 'length', 'conten
  */
 export class Summarizers {
   readonly #client: Client;
-  readonly #requests = new Map<string, SummaryRequest>();
+  readonly #calls = new Map<string, Call>();
 
   constructor(client: Client) {
     this.#client = client;
@@ -23,7 +35,16 @@ export class Summarizers {
 
   /** What this session is to summarize, if it is one of these. */
   requestOf(sessionID: string | undefined): SummaryRequest | undefined {
-    return this.#requests.get(sessionID ?? '');
+    return this.#calls.get(sessionID ?? '')?.request;
+  }
+
+  /** After a tool call or an unknown stop OpenCode asks again, and would pay for the same request without end. */
+  async stopIfAnswered(id: string, messages: readonly HostMessage[]): Promise<void> {
+    const call = this.#calls.get(id);
+    const answer = messages.find(({ info }) => info.role === 'assistant');
+    if (!call || !answer) return;
+    call.answer = answer;
+    await dataOf(this.#client.session.abort({ path: { id } }));
   }
 
   async named(name: string): Promise<Summarizer> {
@@ -40,15 +61,17 @@ export class Summarizers {
     const { id } = await dataOf(session.create({ body: { parentID: request.session, title } }));
     const path = { id };
     const abort = (): void => void session.abort({ path }).catch(() => {});
-    this.#requests.set(id, request);
+    const call: Call = { request };
+    this.#calls.set(id, call);
     signal.addEventListener('abort', abort);
     try {
       signal.throwIfAborted();
       const body = { agent: SUMMARY_AGENT, model, parts: [{ type: 'text', text: title }] };
-      return answerOf(await dataOf(session.prompt({ path, body })));
+      const last = await dataOf(session.prompt({ path, body }));
+      return answerOf(call.answer ?? last);
     } finally {
       signal.removeEventListener('abort', abort);
-      this.#requests.delete(id);
+      this.#calls.delete(id);
       // A leftover child is no reason to lose an answer that was paid for.
       await session.delete({ path }).catch(() => {});
     }
@@ -57,11 +80,12 @@ export class Summarizers {
 
 function answerOf({ info, parts }: HostMessage): SummaryAnswer {
   if (info.role !== 'assistant') throw new Error('OpenCode gave no answer');
-  const stop = STOPS[info.finish ?? ''] ?? 'end';
-  if (info.error && stop === 'end') {
+  const stop = STOPS[parts.some(({ type }) => type === 'tool') ? 'tool-calls' : (info.finish ?? '')];
+  if (info.error && (stop ?? 'end') === 'end') {
     // The engine looks into `data` for an overflow, after which it reads the source in parts.
     throw Object.assign(new Error(info.error.data?.message ?? info.error.name), { data: info.error.data });
   }
+  if (!stop) throw new Error(`the model stopped early: ${info.finish ?? 'no reason given'}`);
   const usage = { inputTokens: inputTokensOf(info), outputTokens: info.tokens.output };
   return { text: textIn(parts), stop, model: modelName(info), usage };
 }

@@ -305,6 +305,48 @@ describe('OpenCode with a history from before the plugin', () => {
   });
 });
 
+describe('OpenCode with a store that other projects share', () => {
+  it('leaves their pending work to them', async () => {
+    await openCode.stop();
+    const historian = await openHistorian({
+      path: openCode.store,
+      summarizer: { contextLimit: WINDOW, summarize: () => Promise.reject(new Error('Down')) },
+    });
+    const failed = new Promise((resolve) => historian.on(({ type }) => type === 'failed' && resolve()));
+    const other = await historian.session('ses_other', { contextLimit: WINDOW, meta: { summarizer: 'mock/big' } });
+    await other.append(
+      Array.from({ length: 60 }, (_, at) => ({ role: 'user', content: `Otters. ${reportOf(at + 1)}` })),
+    );
+    await failed;
+    await historian.close();
+
+    await openCode.start(INSTALL);
+    await summarizedSession();
+    assert.equal(model.summaryRequests.filter(({ text }) => text.includes('Otters.')).length, 0);
+  });
+});
+
+describe('OpenCode with summaries left to wrapup', () => {
+  before(() => openCode.start({ plugin: [[INSTALL.plugin[0], { auto: false }]] }));
+
+  it('leaves room for its system text in the first request, also after a command', async () => {
+    const id = await openCode.newSession();
+    await addPrompts(
+      id,
+      Array.from({ length: 11 }, (_, at) => reports(4 * at + 1, 4 * at + 4)),
+    );
+    assert.match(await openCode.command(id, 'historian-status'), /Context: 2[6-9],\d+ of 30,000/);
+    await say(id, 'Go on.');
+  });
+
+  it("extends its origin's last request in a fork", async () => {
+    const id = await sessionOf(7, 3);
+    const earlier = lastRequest();
+    const fork = await openCode.call('POST', `/session/${id}/fork`, {});
+    assertExtends(await say(fork.id, 'Go on.'), earlier);
+  });
+});
+
 describe('OpenCode with a summarizer that does not finish', () => {
   const CALL = { index: 0, id: 'call_1', type: 'function', function: { name: 'read', arguments: '{}' } };
   const CHOICES = {

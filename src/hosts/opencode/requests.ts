@@ -2,7 +2,7 @@ import { withSeqTags } from '../seq-tags.js';
 import { newestThatFit } from './fallback.js';
 import { lastUserOf, splitReminders, storedMessages } from './history.js';
 import type { Client, HostMessage, UserInfo } from './host.js';
-import { windowOf } from './models.js';
+import { modelName, windowOf } from './models.js';
 import { reasonOf, warn } from './notices.js';
 import type { Sessions } from './sessions.js';
 import { toHostMessages } from './to-host.js';
@@ -71,13 +71,18 @@ export class Requests {
     const { messages, reminders } = await splitReminders(this.#client, whole);
     const followed = await this.#sessions.follow(messages);
     if (!followed) return given;
-    const { session, contextLimit, isNewModel } = followed;
+    const { session, contextLimit } = followed;
+    const asking = lastUserOf(messages) ?? user;
+    const model = modelName(asking.model);
+    // Only a request names the model, so the session's is the one that its sizes were measured for.
+    const isNewModel = (await session.status()).options.model !== model;
+    if (isNewModel && !isCompacting) await session.configure({ model });
     const compiled = await session.compile({
       dryRun: isCompacting,
       ...(isNewModel && { maxTokens: seenTokens(contextLimit) }),
     });
     if (!isCompacting) this.#usage.noteRequest(session, compiled.requestId);
-    const request = toHostMessages(withSeqTags(compiled), lastUserOf(messages) ?? user, messages);
+    const request = toHostMessages(withSeqTags(compiled), asking, messages);
     request.findLast(({ info }) => info.role === 'user')?.parts.push(...reminders);
     return request;
   }

@@ -25,8 +25,6 @@ export interface PluginOptions extends Partial<Omit<SessionOptions, 'model' | 'm
 export interface Followed {
   session: Session;
   contextLimit: number;
-  /** No request to this model has been measured. */
-  isNewModel: boolean;
 }
 
 /** Keeps an engine session in step with each of OpenCode's, under the same id. */
@@ -62,14 +60,12 @@ export class Sessions {
     if (!known && history.length > 1) await adoptFork(historian, turn.sessionID, history);
 
     const { summarizer: _summarizer, path: _path, ...options } = this.#options;
-    const model = modelName(turn.model);
-    const isNewModel = (await known?.status())?.options.model !== model;
     const contextLimit = Math.min(await windowOf(this.#client, turn.model), options.contextLimit ?? Infinity);
     // The engine chooses its summarizer again when `meta` changes.
-    const meta = { family: familyOf(history), summarizer: (await this.#namedSummarizer()) ?? model };
-    const session = await historian.session(turn.sessionID, { ...options, contextLimit, model, meta });
+    const meta = { family: familyOf(history), summarizer: (await this.#namedSummarizer()) ?? modelName(turn.model) };
+    const session = await historian.session(turn.sessionID, { ...options, contextLimit, meta });
     await session.sync(history);
-    return { session, contextLimit, isNewModel };
+    return { session, contextLimit };
   }
 
   async delete(id: string): Promise<void> {
@@ -103,6 +99,8 @@ export class Sessions {
   async #start(): Promise<Historian> {
     const historian = await openHistorian({
       path: this.#path,
+      // Projects share the store, and each has its own providers and credentials.
+      resume: false,
       summarizer: ({ meta }) => this.#summarizers.named((meta as { summarizer: string }).summarizer),
     });
     const failures = new Map<string, string>();

@@ -351,6 +351,7 @@ describe('OpenCode with a summarizer that does not finish', () => {
   const CALL = { index: 0, id: 'call_1', type: 'function', function: { name: 'read', arguments: '{}' } };
   const CHOICES = {
     'calls a tool': { delta: { tool_calls: [CALL] }, finish_reason: 'tool_calls' },
+    'is cut off': { delta: { content: 'Half a summ' } },
     'stops for an unknown reason': { delta: { content: 'Half a summ' }, finish_reason: 'insufficient_system_resource' },
   };
   /** The summarizer's next answer. Those after it are whole. */
@@ -387,15 +388,9 @@ describe('OpenCode with a summarizer that does not finish', () => {
         [],
       );
 
-      const historian = await openHistorian({ path: openCode.store, background: false });
-      const session = await historian.session(id, { create: false });
-      const [summaries, events] = await Promise.all([session.summaries(), session.events()]);
-      await historian.close();
-      assert.deepEqual(
-        summaries.map(({ text }) => text),
-        [SUMMARY],
-      );
-      assert.equal(events.filter(({ type }) => type === 'failed').length, 1);
+      assert.match(await openCode.command(id, 'historian-status'), /compartments: 1;.*Summarizer calls: 2 /s);
+      const { text } = await say(id, 'Go on.');
+      assert.ok(text.includes(SUMMARY) && !text.includes('Half a summ'));
     });
   }
 });

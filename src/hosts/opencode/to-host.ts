@@ -26,7 +26,8 @@ export function toHostMessages(
     if (parts.length === 0) continue;
     const previous = converted.at(-1);
     if (message.role === 'assistant') {
-      converted.push({ info: original?.info ?? answerInfo(turn, at), parts: [{ type: 'step-start' }, ...parts] });
+      const info = original?.info ?? answerInfo(turn, at);
+      converted.push({ info, parts: [{ type: 'step-start' }, ...withBlanks(parts, original)] });
     } else if (previous?.info.role === 'user') {
       // Some chat templates refuse two user turns in a row, and each summary would be one.
       previous.parts.push(...parts);
@@ -52,6 +53,16 @@ function blocksOf(content: string | Block[]): Block[] {
 
 function nativeOf({ native }: Block): object | undefined {
   return (native as { opencode?: object } | undefined)?.opencode;
+}
+
+/** `compile` leaves out blank text. OpenCode keeps it beside signed reasoning, which must go back in its place. */
+function withBlanks(parts: Part[], original: HostMessage | undefined): Part[] {
+  if (!original || !parts.some(({ type }) => type === 'reasoning')) return parts;
+  const isBlank = ({ type, text = '' }: Part): boolean => type === 'text' && text.trim() === '';
+  const said = original.parts.filter(({ type }) => type === 'text' || type === 'reasoning' || type === 'tool');
+  if (said.filter((part) => !isBlank(part)).length !== parts.length) return parts;
+  const left = [...parts];
+  return said.map((part) => (isBlank(part) ? part : left.shift()!));
 }
 
 function answerInfo({ id, sessionID, time, model }: UserInfo, at: number): HostMessage['info'] {

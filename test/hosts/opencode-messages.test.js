@@ -14,6 +14,12 @@ const ASSISTANT = { role: 'assistant', id: 'msg_2', sessionID: 'ses_1', time: { 
 
 const text = (words) => ({ type: 'text', text: words });
 const thought = (signature) => ({ type: 'reasoning', text: 'Which file?', metadata: { anthropic: { signature } } });
+const call = (callID, output) => ({
+  type: 'tool',
+  tool: 'read',
+  callID,
+  state: { status: 'completed', input: {}, output },
+});
 
 /** A session of one prompt and an answer with these parts. `sent` gives the parts that OpenCode gets back for it. */
 async function answered(test, parts) {
@@ -40,4 +46,15 @@ await it('keeps blank text between signed reasoning, until a swap omits the reas
   assert.deepEqual(await sent(), parts);
   await session.configure({ model: 'another' });
   assert.deepEqual(await sent(), [text('Done.')]);
+});
+
+await it('tags each result of parallel calls apart, so that one can be dropped alone', async (test) => {
+  const [otters, seals] = ['Otters. '.repeat(100), 'Seals. '.repeat(100)];
+  const { session, sent } = await answered(test, [call('call_1', otters), call('call_2', seals)]);
+  const outputs = async (options) => (await sent(options)).map(({ state }) => state.output);
+  assert.deepEqual(await outputs(), [`[seq 3] ${otters}`, `[seq 4] ${seals}`]);
+  await session.drop([3]);
+  const [dropped, kept] = await outputs({ flush: true });
+  assert.doesNotMatch(dropped, /Otters/);
+  assert.equal(kept, `[seq 4] ${seals}`);
 });

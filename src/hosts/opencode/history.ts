@@ -11,6 +11,7 @@ export function toHistory(messages: readonly HostMessage[]): Message[] {
     .filter(isSent)
     .map(withSummaryAsNote)
     .flatMap(fromOpenCodeMessage)
+    .flatMap(withResultsApart)
     .filter(({ content }) => content.length > 0);
 }
 
@@ -25,6 +26,13 @@ function withSummaryAsNote(message: HostMessage): unknown {
   if (info.role !== 'assistant' || !info.summary) return message;
   const text = `${COMPACTION_NOTE}\n${textIn(parts)}`;
   return { info: { ...info, role: 'user' }, parts: [{ type: 'text', text, synthetic: true }] };
+}
+
+/** A drop hides a whole message, so each result of parallel calls needs a seq of its own. */
+function withResultsApart(message: Message): Message[] {
+  const { role, content, id } = message;
+  if (role !== 'tool' || typeof content === 'string') return [message];
+  return content.map((result, at) => ({ ...message, content: [result], id: at === 0 ? id : `${id}:${at}` }));
 }
 
 export function textIn(parts: readonly Part[]): string {

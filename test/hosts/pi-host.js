@@ -78,7 +78,7 @@ function overRpc(child) {
   async function send(command) {
     const from = events.length;
     child.stdin.write(`${JSON.stringify(command)}\n`);
-    const response = await next(from, ({ type }) => type === 'response');
+    const response = await next(from, ({ type, command: name }) => type === 'response' && name === command.type);
     assert.ok(response.success, response.error);
     return response.data;
   }

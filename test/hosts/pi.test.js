@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { it } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { scratchPi, snippet } from './pi-host.js';
 import { assertStory, DETAIL, PROMPT, reportOf, story, SUMMARY, textOf } from './scripted-model.js';
 
@@ -259,6 +262,31 @@ await it('tells the user that the summarizer fails, and stays inside the window'
   assert.match(await pi.say(PROMPT), /Depot 60 shelf 1 /);
   assert.equal(pi.notices().filter((notice) => notice.startsWith('Historian failed: ')).length, 1);
   assert.ok(host.model.rejections.every(({ request }) => request.model === 'small'));
+});
+
+await it('lets the user stop a turn or a /compact that waits for the summarizer', async (test) => {
+  const silent = createServer().listen(0, '127.0.0.1');
+  test.after(() => silent.close().closeAllConnections());
+  await once(silent, 'listening');
+  const host = await installedPi(test, { historian: { summarizer: 'silent/big' } });
+  const file = join(host.agent, 'models.json');
+  const { local } = JSON.parse(readFileSync(file, 'utf8')).providers;
+  const baseUrl = `http://127.0.0.1:${silent.address().port}/v1`;
+  writeFileSync(file, JSON.stringify({ providers: { local, silent: { ...local, baseUrl } } }));
+  const pi = host.start();
+  const long = (turn) => reportOf(turn).repeat(12);
+  for (let turn = 1; turn <= 3; turn++) await pi.say(long(turn));
+
+  for (const command of [{ type: 'prompt', message: long(4) }, { type: 'compact' }]) {
+    const sent = pi.send(command).catch((error) => error.message);
+    // Pi has no event for a handler that has begun to wait.
+    await setTimeout(500);
+    const start = performance.now();
+    await pi.send({ type: 'abort' });
+    if (command.type === 'compact') assert.equal(await sent, 'Compaction cancelled');
+    assert.ok(performance.now() - start < 5_000, `the ${command.type} went on`);
+  }
+  assert.equal(host.model.requests.length + host.model.rejections.length, 3);
 });
 
 await it('sends what another extension adds to a request, and does not store it', async (test) => {

@@ -3,6 +3,7 @@ import { USER_COMMANDS } from '../user-commands.js';
 import { Conversation } from './conversation.js';
 import type { PiApi, PiContext } from './pi-types.js';
 import { toPiContent } from './to-pi.js';
+import { unlessAborted } from './unless-aborted.js';
 
 export type { PiSettings } from './pi-types.js';
 
@@ -16,13 +17,15 @@ export default function historian(api: PiExtensionApi): void {
   const join = (context: PiContext): Conversation => (conversation ??= new Conversation(pi, context));
 
   pi.on('context', async (event, context) => {
-    const messages = await join(context).request(event.messages);
+    const messages = await unlessAborted(context.signal, join(context).request(event.messages), undefined);
     return messages && { messages };
   });
   pi.on('message_end', async ({ message }) => {
     if (message.role === 'assistant') await conversation?.answered(message);
   });
-  pi.on('session_before_compact', (event, context) => join(context).compact(event));
+  pi.on('session_before_compact', (event, context) =>
+    unlessAborted(event.signal, join(context).compact(event), { cancel: true }),
+  );
   pi.on('session_shutdown', async () => {
     await conversation?.close();
     conversation = undefined;

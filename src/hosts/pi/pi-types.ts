@@ -55,6 +55,8 @@ export interface PiContext {
   readonly ui: { notify(text: string, level: 'info' | 'warning'): void };
   readonly model: PiModel | undefined;
   readonly modelRegistry: PiModels;
+  /** Of the turn, if one is running. */
+  readonly signal: AbortSignal | undefined;
   readonly sessionManager: {
     getSessionId(): string;
     getSessionFile(): string | undefined;
@@ -68,6 +70,7 @@ export interface PiCompactionEvent {
   reason: 'manual' | 'threshold' | 'overflow';
   preparation: { tokensBefore: number };
   branchEntries: PiEntry[];
+  signal: AbortSignal;
 }
 
 export interface PiCompaction {

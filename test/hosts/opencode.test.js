@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { after, afterEach, before, beforeEach, describe, it } from 'node:test';
 import { openHistorian } from '../../dist/src/index.js';
@@ -131,6 +133,16 @@ describe('OpenCode with the plugin', () => {
     assert.ok(Math.abs(tokens - lastRequest().tokens) < 50, status);
     assert.equal(model.requests.length, 1);
     assert.doesNotMatch((await say(id, 'Go on.')).text, /Context: /);
+  });
+
+  it('leaves a new session empty after a command, so that its first prompt still gives it a title', async () => {
+    const { id } = await openCode.call('POST', '/session', {});
+    const from = openCode.events.length;
+    await openCode.send('POST', `/session/${id}/command`, { command: 'historian-status', arguments: '' });
+    await say(id, 'Name this.');
+    await sessionOf(1);
+    assert.equal((await openCode.call('GET', `/session/${id}`)).title, DONE);
+    assert.equal((await openCode.event(isToast, from)).properties.message, 'This session has no history yet.');
   });
 
   it('forgets what was undone, and the summaries over it', async () => {
@@ -291,6 +303,96 @@ describe('OpenCode with a history from before the plugin', () => {
     await say(sessions.compacted, 'What was the code?');
     assert.match(lastResult(), new RegExp(`seq="3".*${DETAIL}`, 's'));
   });
+});
+
+describe('OpenCode with a store that other projects share', () => {
+  it('leaves their pending work to them', async () => {
+    await openCode.stop();
+    const historian = await openHistorian({
+      path: openCode.store,
+      summarizer: { contextLimit: WINDOW, summarize: () => Promise.reject(new Error('Down')) },
+    });
+    const failed = new Promise((resolve) => historian.on(({ type }) => type === 'failed' && resolve()));
+    const other = await historian.session('ses_other', { contextLimit: WINDOW, meta: { summarizer: 'mock/big' } });
+    await other.append(
+      Array.from({ length: 60 }, (_, at) => ({ role: 'user', content: `Otters. ${reportOf(at + 1)}` })),
+    );
+    await failed;
+    await historian.close();
+
+    await openCode.start(INSTALL);
+    await summarizedSession();
+    assert.equal(model.summaryRequests.filter(({ text }) => text.includes('Otters.')).length, 0);
+  });
+});
+
+describe('OpenCode with summaries left to wrapup', () => {
+  before(() => openCode.start({ plugin: [[INSTALL.plugin[0], { auto: false }]] }));
+
+  it('leaves room for its system text in the first request, also after a command', async () => {
+    const id = await openCode.newSession();
+    await addPrompts(
+      id,
+      Array.from({ length: 11 }, (_, at) => reports(4 * at + 1, 4 * at + 4)),
+    );
+    assert.match(await openCode.command(id, 'historian-status'), /Context: 2[6-9],\d+ of 30,000/);
+    await say(id, 'Go on.');
+  });
+
+  it("extends its origin's last request in a fork", async () => {
+    const id = await sessionOf(7, 3);
+    const earlier = lastRequest();
+    const fork = await openCode.call('POST', `/session/${id}/fork`, {});
+    assertExtends(await say(fork.id, 'Go on.'), earlier);
+  });
+});
+
+describe('OpenCode with a summarizer that does not finish', () => {
+  const CALL = { index: 0, id: 'call_1', type: 'function', function: { name: 'read', arguments: '{}' } };
+  const CHOICES = {
+    'calls a tool': { delta: { tool_calls: [CALL] }, finish_reason: 'tool_calls' },
+    'is cut off': { delta: { content: 'Half a summ' } },
+    'stops for an unknown reason': { delta: { content: 'Half a summ' }, finish_reason: 'insufficient_system_resource' },
+  };
+  /** The summarizer's next answer. Those after it are whole. */
+  let next;
+  const server = createServer((request, response) => {
+    const choice = next ?? { delta: { content: SUMMARY }, finish_reason: 'stop' };
+    next = undefined;
+    request.resume().on('end', () => {
+      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      response.end(`data: ${JSON.stringify({ choices: [{ index: 0, ...choice }] })}\n\ndata: [DONE]\n\n`);
+    });
+  });
+
+  before(async () => {
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const options = { baseURL: `http://127.0.0.1:${server.address().port}/v1`, apiKey: 'x' };
+    await openCode.start({
+      enabled_providers: ['mock', 'odd'],
+      provider: { odd: { npm: '@ai-sdk/openai-compatible', options, models: { one: {} } } },
+      plugin: [[INSTALL.plugin[0], { summarizer: 'odd/one', auto: false }]],
+    });
+  });
+
+  after(() => server.close().closeAllConnections());
+
+  for (const [name, choice] of Object.entries(CHOICES)) {
+    it(`leaves the retry to the engine when it ${name}`, async () => {
+      const id = await sessionOf(3);
+      next = choice;
+      const from = openCode.events.length;
+      await openCode.command(id, 'historian-wrapup', '2');
+      assert.deepEqual(
+        openCode.events.slice(from).filter(({ type }) => type === 'session.error'),
+        [],
+      );
+
+      assert.match(await openCode.command(id, 'historian-status'), /compartments: 1;.*Summarizer calls: 2 /s);
+      const { text } = await say(id, 'Go on.');
+      assert.ok(text.includes(SUMMARY) && !text.includes('Half a summ'));
+    });
+  }
 });
 
 describe('OpenCode with a summarizer that it does not have', () => {

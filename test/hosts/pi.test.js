@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { it } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { scratchPi, snippet } from './pi-host.js';
-import { assertStory, DETAIL, PROMPT, story, SUMMARY, textOf } from './scripted-model.js';
+import { assertStory, DETAIL, PROMPT, reportOf, story, SUMMARY, textOf } from './scripted-model.js';
 
 const NEIGHBOUR = join(import.meta.dirname, 'pi-neighbour.js');
 
@@ -154,6 +157,17 @@ await it('learns a smaller window from an overflow, and finishes the turn', asyn
   assert.match(await pi.say('/historian-status'), /of 14,000 tokens/);
 });
 
+await it('makes room after an overflow whose wording only Pi knows', async (test) => {
+  const host = await installedPi(test, { compaction: { keepRecentTokens: 1_000 }, historian: { auto: false } });
+  const { model } = host;
+  const pi = host.start();
+  for (let turn = 1; turn <= 12; turn++) await pi.say(reportOf(turn));
+  const most = model.requests.at(-1).tokens;
+  const error = { message: `Range of input length should be [1, ${most}]` };
+  model.script = ({ tokens }) => (tokens > most ? { error } : { text: 'It fits.' });
+  assert.equal(await pi.say('Go on.'), 'It fits.');
+});
+
 await it('tells the user once that the engine has failed, goes on, and recovers', async (test) => {
   const host = await installedPi(test);
   const { model } = host;
@@ -206,6 +220,31 @@ await it("keeps a subagent's history apart, and leaves nothing of it behind", as
   assert.deepEqual(rejections(model), []);
 });
 
+await it("sends no other session's backlog to this session's model, not even its parent's", async (test) => {
+  const host = await installedPi(test);
+  const { model } = host;
+  // The summarizer of the first session refuses every request, so its work is left pending.
+  const settings = join(host.agent, 'settings.json');
+  const plain = readFileSync(settings, 'utf8');
+  writeFileSync(settings, JSON.stringify({ ...JSON.parse(plain), historian: { summarizer: 'local/small' } }));
+  model.window.small = 1;
+  const first = host.start();
+  model.script = reading(host, 1, 40);
+  await first.say(PROMPT);
+  const { sessionFile } = await first.send({ type: 'get_state' });
+  await first.stop();
+
+  writeFileSync(settings, plain);
+  const second = host.start();
+  for (const parentSession of [undefined, sessionFile]) {
+    await second.send({ type: 'new_session', parentSession });
+    model.script = reading(host, 101, 110);
+    await second.say('Another task.');
+    assert.equal(model.summaryRequests.length, 0);
+  }
+  assert.deepEqual(second.notices(), []);
+});
+
 await it('gives each of two processes on one session its own branch', async (test) => {
   const host = await installedPi(test);
   const first = host.start();
@@ -223,6 +262,31 @@ await it('tells the user that the summarizer fails, and stays inside the window'
   assert.match(await pi.say(PROMPT), /Depot 60 shelf 1 /);
   assert.equal(pi.notices().filter((notice) => notice.startsWith('Historian failed: ')).length, 1);
   assert.ok(host.model.rejections.every(({ request }) => request.model === 'small'));
+});
+
+await it('lets the user stop a turn or a /compact that waits for the summarizer', async (test) => {
+  const silent = createServer().listen(0, '127.0.0.1');
+  test.after(() => silent.close().closeAllConnections());
+  await once(silent, 'listening');
+  const host = await installedPi(test, { historian: { summarizer: 'silent/big' } });
+  const file = join(host.agent, 'models.json');
+  const { local } = JSON.parse(readFileSync(file, 'utf8')).providers;
+  const baseUrl = `http://127.0.0.1:${silent.address().port}/v1`;
+  writeFileSync(file, JSON.stringify({ providers: { local, silent: { ...local, baseUrl } } }));
+  const pi = host.start();
+  const long = (turn) => reportOf(turn).repeat(12);
+  for (let turn = 1; turn <= 3; turn++) await pi.say(long(turn));
+
+  for (const command of [{ type: 'prompt', message: long(4) }, { type: 'compact' }]) {
+    const sent = pi.send(command).catch((error) => error.message);
+    // Pi has no event for a handler that has begun to wait.
+    await setTimeout(500);
+    const start = performance.now();
+    await pi.send({ type: 'abort' });
+    if (command.type === 'compact') assert.equal(await sent, 'Compaction cancelled');
+    assert.ok(performance.now() - start < 5_000, `the ${command.type} went on`);
+  }
+  assert.equal(host.model.requests.length + host.model.rejections.length, 3);
 });
 
 await it('sends what another extension adds to a request, and does not store it', async (test) => {

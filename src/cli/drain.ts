@@ -1,9 +1,10 @@
-import type { Historian, QueuedWork, Session, WrapupResult } from '../index.js';
+import type { Historian, Session, WrapupResult } from '../index.js';
+import { describeWork } from '../model/describe-work.js';
 import { EXIT } from './exit.js';
 import type { ModelFlags } from './model-flags.js';
 import { describeModel, failureCounter, type ModelRecord } from './model-record.js';
 import { printResult } from './output.js';
-import { counted, figure } from './text.js';
+import { counted } from './text.js';
 
 export interface Drained extends WrapupResult {
   session: string;
@@ -43,10 +44,4 @@ export async function reportDrained(drained: Drained, flags: { json?: boolean })
     ...(model ? [describeModel(model)] : []),
   ]);
   if (!drained.complete) process.exitCode = EXIT.workLeft;
-}
-
-export function describeWork(work: QueuedWork): string {
-  const { total: _, ...classes } = work;
-  const parts = Object.entries(classes).flatMap(([name, jobs]) => (jobs > 0 ? [`${figure(jobs)} ${name}`] : []));
-  return parts.join(', ') || 'none';
 }

@@ -5,6 +5,7 @@ import { log } from './output.js';
 export const EXIT = { failed: 1, usage: 2, input: 3, overBudget: 4, unsound: 5, workLeft: 6, inUse: 7 } as const;
 
 const EXIT_BY_ERROR = new Map<unknown, number>([
+  ['invalid-input', EXIT.usage],
   ['unreadable-file', EXIT.input],
   ['empty-transcript', EXIT.input],
   ['unknown-format', EXIT.input],
@@ -20,7 +21,7 @@ export function fail(error: unknown): void {
     return;
   }
   const { message, code }: NodeJS.ErrnoException = error instanceof Error ? error : new Error(String(error));
-  log(`error: ${message}`);
+  log(`error: ${message}${code === 'session-not-found' ? '; historian sessions lists those of a store' : ''}`);
   process.exitCode = EXIT_BY_ERROR.get(code) ?? EXIT.failed;
 }
 

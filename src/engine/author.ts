@@ -39,6 +39,12 @@ export function addSpend(a: SummarizerSpend, b: SummarizerSpend): SummarizerSpen
   };
 }
 
+/** An error may quote the conversation, so the journal keeps only a status that opens it. */
+function withoutItsWords(message: string): string {
+  const what = /^HTTP \d{3}\b/.exec(message)?.[0] ?? 'the summarizer threw';
+  return `${what}; its words are not stored, so log this event from historian.on`;
+}
+
 /** Gets one summary from the first summarizer of the chain whose answer is accepted, and reports each that fails. */
 export async function author(commission: Commission, services: Services, journal: Journal): Promise<Authored> {
   const { chain, job, signal } = commission;
@@ -50,8 +56,7 @@ export async function author(commission: Commission, services: Services, journal
     countAll: (texts) => services.pool.count(texts),
   };
   const report = ({ reason: cause, message, retryAfterMs }: SummaryFailure): void => {
-    const stored =
-      cause === 'error' ? { message: 'the summarizer threw; its words went to the listeners only' } : undefined;
+    const stored = cause === 'error' ? { message: withoutItsWords(message) } : undefined;
     journal.emit(
       { type: 'failed', cause, message, ...job, ...(retryAfterMs !== undefined && { retryAfterMs }) },
       stored,

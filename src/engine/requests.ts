@@ -5,7 +5,7 @@ import { sum } from '../model/arithmetic.js';
 import { providerTokens } from '../model/calibration.js';
 import { OverBudgetError } from '../model/errors.js';
 import type { CompiledRequest, CompileOptions } from '../model/interface.js';
-import { isDegraded } from '../model/layout.js';
+import { FIRST_LAYOUT, isDegraded } from '../model/layout.js';
 import { loadCounter } from '../model/tokenizer.js';
 import { extract } from '../summarize/extractive/extract.js';
 import { passagesOf } from '../summarize/passages.js';
@@ -76,14 +76,17 @@ async function record(
   const requests = [...(sent?.requests ?? []), { id, counted }].slice(-REMEMBERED_REQUESTS);
   const state = { sent: { time: Date.now(), through: session.index.lastSeq, requests } };
   const tokens = providerTokens(calibration, counted);
+  const degraded = isDegraded(layout);
   if (swap) {
     const before = providerTokens(calibration, measure(session, session.state.layout));
     await session.commit({ state: { ...state, layout, shownChanged: false } });
-    journal.emit({ type: 'swapped', reason: swap, before, after: tokens, degraded: isDegraded(layout) });
+    journal.emit({ type: 'swapped', reason: swap, before, after: tokens, degraded });
   } else {
     await session.commit({ state });
   }
-  journal.emit({ type: 'compiled', requestId: id, tokens, parts: measureParts(session, layout, ephemeralTokens) });
+  const rawTokens = providerTokens(calibration, measure(session, FIRST_LAYOUT) + ephemeralTokens);
+  const parts = measureParts(session, layout, ephemeralTokens);
+  journal.emit({ type: 'compiled', requestId: id, tokens, rawTokens, degraded, parts });
   if (swap) cycle.changed();
   return id;
 }

@@ -1,6 +1,6 @@
 import type { Attempt, Pass } from '../../machines/cycle.js';
 import type { Failure } from '../../machines/patience.js';
-import type { JobRange, NoopReason } from '../model/events.js';
+import type { JobRange, NoopReason, StallCause } from '../model/events.js';
 import { escapeTags } from '../model/quote.js';
 import type { SessionState } from '../model/state.js';
 import type { SummarizerSpend } from '../model/summarizer.js';
@@ -57,7 +57,7 @@ export class Runner {
         return { kind: 'fire', reason: decision.reason, snapshot: takeSnapshot(session, decision.plan)! };
       }
       session.mayHaveWork = false;
-      if (decision.kind === 'noop') this.#noop(decision.reason, decision.plan);
+      if (decision.kind === 'noop') this.#noop(decision.reason, decision.plan, decision.blockedBy);
       return { kind: 'rest', blockedBy: decision.kind === 'noop' ? decision.blockedBy : undefined };
     });
   }
@@ -202,9 +202,10 @@ export class Runner {
     });
   }
 
-  #noop(reason: NoopReason, { numbers }: Plan): false {
+  #noop(reason: NoopReason, { numbers }: Plan, blockedBy?: StallCause): false {
     const { session, journal } = this.#parts;
-    journal.emit({ type: 'noop', reason, ...numbers, threshold: session.state.options.executeThreshold });
+    const threshold = session.state.options.executeThreshold;
+    journal.emit({ type: 'noop', reason, ...numbers, threshold, ...(blockedBy && { blockedBy }) });
     return false;
   }
 }

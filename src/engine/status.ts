@@ -1,4 +1,5 @@
 import type { SessionStatus } from '../model/interface.js';
+import { isDegraded } from '../model/layout.js';
 import type { Resident } from './resident.js';
 
 /** Call it within a turn. */
@@ -13,7 +14,9 @@ export async function statusOf({ session, planner, cycle, journal }: Resident): 
     options: state.options,
     messages: index.liveCount(index.all),
     lastSeq: index.lastSeq,
+    revision: session.revision,
     tokens,
+    degraded: isDegraded(state.layout),
     usage,
     projected,
     boundary,

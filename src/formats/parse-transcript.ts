@@ -1,8 +1,9 @@
 import { HistorianError, messageOf } from '../model/errors.js';
+import { EXPORT_FORMAT } from '../model/version.js';
 import { claudeCodeReader } from './claude-code.js';
 import { codexReader } from './codex.js';
 import { readJsonRecords, type JsonRecord } from './json-records.js';
-import { fieldsOf, isFields } from './json.js';
+import { type Fields, fieldsOf, isFields } from './json.js';
 import { messageListReader } from './message-list.js';
 import { openCodeReader } from './opencode.js';
 import { piReader } from './pi.js';
@@ -15,6 +16,8 @@ const LIST_KEYS = ['messages', 'history', 'items'];
 
 const EXPECTED =
   'give a session saved by Pi, Claude Code, Codex or OpenCode, or OpenAI Chat or Anthropic messages as JSON or JSON Lines';
+
+const AN_EXPORT = "this is Historian's own export; give it to historian import as a file, just as it was written";
 
 export const NOT_UTF8 = 'it is not UTF-8 text (it may be UTF-16, a legacy encoding or compressed); save it as UTF-8';
 
@@ -40,9 +43,15 @@ export function parseTranscript(text: string): Transcript {
 /** Every entry has a vote, so that no damaged or stray one decides. */
 function recognize(values: unknown[]): Reader | undefined {
   const objects = values.filter(isFields);
+  if (objects.some(isOfExport)) throw new HistorianError('unknown-format', AN_EXPORT);
   const votes = READERS.map((reader) => objects.filter((value) => reader.claims(value)).length);
   const most = Math.max(...votes);
   return most > 0 ? READERS[votes.indexOf(most)] : undefined;
+}
+
+/** An export's messages look like Pi's, and would be read without their tool traffic. Either end of it tells. */
+function isOfExport({ format, type, sha256 }: Fields): boolean {
+  return format === EXPORT_FORMAT || (type === 'end' && typeof sha256 === 'string');
 }
 
 interface List {

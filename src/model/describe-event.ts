@@ -40,7 +40,7 @@ export function describeEvent(event: EventBody): string {
     case 'published':
       return `published: ${event.id}, ${figure(event.sourceTokens)} → ${figure(event.tokens)} tokens`;
     case 'compiled':
-      return `compiled: ${event.requestId}, ${figure(event.tokens)} tokens`;
+      return `compiled: ${event.requestId}, ${figure(event.tokens)} tokens${event.degraded ? ', degraded' : ''}`;
     case 'swapped':
       return `swapped: ${event.reason}, ${figure(event.before)} → ${figure(event.after)} tokens${event.degraded ? ', degraded' : ''}`;
     case 'failed':
@@ -68,6 +68,7 @@ function boundary(numbers: Numbers, verb: string): string {
 }
 
 function wayOut(event: Omit<EventOf<'noop'>, 'session' | 'n' | 'time'>): string {
+  if (event.blockedBy && ['nothing-eligible', 'sliver'].includes(event.reason)) return STALL_WAY_OUT[event.blockedBy];
   const floorWillLift = event.reason === 'nothing-eligible' && event.arm === 'live-prompt-floor';
   return floorWillLift && event.usage < event.threshold
     ? `it lifts at ${event.threshold}%`

@@ -85,10 +85,11 @@ export interface JobRange extends Range {
 export type EventBody =
   | { type: 'transition'; from: CycleState; to: CycleState }
   | ({ type: 'fired'; reason: FireReason; admittedWhole: boolean } & JobRange & Numbers)
-  | ({ type: 'noop'; reason: NoopReason; threshold: number } & Numbers)
+  /** `blockedBy` is what keeps usage above the threshold, where new messages cannot help. */
+  | ({ type: 'noop'; reason: NoopReason; threshold: number; blockedBy?: StallCause } & Numbers)
   | ({ type: 'published'; id: string; level: number; sourceTokens: number; tokens: number } & JobRange)
-  /** A request was handed out. One that swapped follows its `swapped` event. */
-  | { type: 'compiled'; requestId: string; tokens: number; parts: RequestParts }
+  /** A request was handed out. One that swapped follows its `swapped` event. `rawTokens` is its size with no compaction. */
+  | { type: 'compiled'; requestId: string; tokens: number; rawTokens: number; degraded: boolean; parts: RequestParts }
   | { type: 'swapped'; reason: SwapReason; before: number; after: number; degraded: boolean }
   | ({ type: 'failed'; cause: FailureCause; message: string; retryAfterMs?: number } & Partial<JobRange>)
   | ({ type: 'quarantined' } & JobRange)

@@ -200,8 +200,12 @@ export interface SessionStatus {
   /** How many are live. */
   messages: number;
   lastSeq: number;
+  /** It rises with every change to the session, in any process. */
+  revision: number;
   /** The size of the next request. */
   tokens: number;
+  /** The last request had to recover, and the next shows history in the same way until a swap. */
+  degraded: boolean;
   /** That size, and the size after the next swap, in percent of the context limit. */
   usage: number;
   projected: number;

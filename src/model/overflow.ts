@@ -28,6 +28,7 @@ const OVERFLOWS = [
   /(?:input|prompt) token count.{0,24}exceeds the (?:maximum|limit)/i,
   /context length (?:of|is) only/i,
   /reduce the length of the messages/i,
+  /range of input length|maximum allowed input length|configured context size/i,
   /exceeded model token limit|context window exceeds limit/i,
 ];
 
@@ -38,6 +39,7 @@ const LIMITS = figures(
   'context limit: \\d+ \\+ \\d+ > #',
   '(?:context|prompt) (?:length|size) (?:is |of |\\()(?:only )?#',
   'model with # maximum',
+  'input length (?:should be \\[\\d+, ?|of )#',
   'tokens allowed \\(?#',
   '(?:max input tokens:|token limit:|the limit of) #',
 );
@@ -47,7 +49,8 @@ const ACTUALS = figures(
   '(?:too long|context limit): #',
   '# (?:in the messages|in your prompt|of text input|input tokens)',
   'token count(?: of |: | \\()#',
-  '(?:resulted in|requested|requested about|contains|keep the first) # tokens',
+  '(?:resulted in|requested|requested about|contains|prompt has|keep the first) # tokens',
+  'input length # exceeds',
   '(?:input|request|input length) \\(#',
 );
 

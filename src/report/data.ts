@@ -1,5 +1,5 @@
 import type { CycleState, HistorianEvent } from '../model/events.js';
-import type { SessionStatus } from '../model/interface.js';
+import type { QueuedWork, SessionStatus } from '../model/interface.js';
 import type { Role } from '../model/message.js';
 import type { Range } from '../model/range.js';
 import type { Summary } from '../model/summary.js';
@@ -21,8 +21,12 @@ export interface Statechart {
   edges: Edge[];
 }
 
-/** All that is shown of a session but its messages, which are read a page at a time. */
-export interface Report extends Pick<SessionStatus, 'id' | 'messages' | 'lastSeq'> {
+/** All that is shown of a session but its messages, which are read a page at a time, and again at a new `revision`. */
+export interface Report extends Pick<
+  SessionStatus,
+  'id' | 'messages' | 'lastSeq' | 'revision' | 'tokens' | 'degraded'
+> {
+  queuedWork: QueuedWork;
   contextLimit: number;
   executeThreshold: number;
   statechart: Statechart;

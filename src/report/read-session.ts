@@ -7,11 +7,15 @@ import { statechart } from './statechart.js';
 
 /** `events` stand in for the journal, which is bounded, where the caller has heard them all. */
 export async function readReport(session: Session, events?: HistorianEvent[]): Promise<Report> {
-  const { id, messages, lastSeq, options } = await session.status();
+  const { id, messages, lastSeq, revision, tokens, degraded, options } = await session.status();
   return {
     id,
     messages,
     lastSeq,
+    revision,
+    tokens,
+    degraded,
+    queuedWork: await session.queuedWork(),
     contextLimit: options.contextLimit,
     executeThreshold: options.executeThreshold,
     statechart: statechart(),

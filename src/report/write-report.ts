@@ -1,7 +1,8 @@
+import { statSync } from 'node:fs';
 import { access, constants, open, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { messageOf } from '../model/errors.js';
+import { HistorianError, messageOf } from '../model/errors.js';
 import type { HistorianEvent } from '../model/events.js';
 import type { Session } from '../model/interface.js';
 import { pageOf, type Report, SLOTS } from './data.js';
@@ -12,9 +13,12 @@ const OWNER_ONLY = 0o600;
 
 /** Call it before any long work. The name guards against a slip that would replace a transcript or a store's file. */
 export async function checkReportPath(path: string): Promise<void> {
-  if (!/\.html?$/i.test(path)) throw new Error(`cannot write the report to ${path}: give a name that ends in .html`);
+  const refusal = (why: string): Error =>
+    new HistorianError('invalid-input', `cannot write the report to ${path}: ${why}`);
+  if (!/\.html?$/i.test(path)) throw refusal('give a name that ends in .html');
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw refusal('it is a folder; name a file');
   await access(dirname(path), constants.W_OK).catch((error: unknown) => {
-    throw new Error(`cannot write the report to ${path}: ${messageOf(error)}`);
+    throw refusal(messageOf(error));
   });
 }
 

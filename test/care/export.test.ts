@@ -2,8 +2,9 @@ import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { checkStore, exportSession, importSession } from '../../src/engine/care/index.js';
+import { parseTranscript } from '../../src/index.js';
 import { openDatabases } from '../../src/store/databases.js';
-import { engine, scratchFolder } from '../support/engine.js';
+import { engine, scratchFolder, sessionWith } from '../support/engine.js';
 import { prompt, result } from '../support/messages.js';
 import { richSession } from './rich-session.js';
 
@@ -32,7 +33,7 @@ describe('export and import', () => {
       seqs: await each.append([...(await each.messages({ last: 1 })), result('open')]),
       messages: await each.messages(),
       request: { ...(await each.compile()), requestId: '' },
-      status: { ...(await each.status()), lastNoop: null, state: '' },
+      status: { ...(await each.status()), lastNoop: null, state: '', revision: 0 },
     });
     const copy = await goOn(await historian.session('private-id', { create: false }));
     expect(copy).toEqual(await goOn(session));
@@ -101,4 +102,16 @@ describe('export and import', () => {
     await root.close();
     await expect(linesOf(path)).rejects.toMatchObject({ code: 'store-damaged' });
   });
+});
+
+it.each([
+  ['whole', (lines) => lines.join('')],
+  ['without its first line', (lines) => lines.slice(1).join('')],
+  ['cut short', (lines) => lines.slice(0, -2).join('')],
+  ['as an array', (lines) => `[${lines.join(',')}]`],
+])('is not read as a transcript: %s', async (_, text) => {
+  const { path } = await sessionWith([{ role: 'user', content: 'Fix the build.' }]);
+  const lines = [];
+  for await (const line of exportSession(path, 'test')) lines.push(line);
+  expect(() => parseTranscript(text(lines))).toThrow(/own export; give it to historian import/);
 });

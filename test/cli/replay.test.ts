@@ -34,7 +34,7 @@ describe('historian replay', () => {
     expect(compacted.compartments).toBeGreaterThan(0);
     expect(compacted.swaps).toBeGreaterThan(0);
     expect(compacted.tokensSent).toBeLessThan(whole.tokensSent / 2);
-    expect(compacted.tokensWithoutCompaction / whole.tokensSent).toBeCloseTo(1, 1);
+    expect(compacted.tokensWithoutCompaction).toBe(whole.tokensSent);
   });
 
   it('warns of a damaged line, and reads the rest', async () => {

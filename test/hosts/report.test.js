@@ -100,8 +100,12 @@ void test('the report of a stored session', async (suite) => {
   await stuck.settled();
   await stuck.compile();
   const noops = (await stuck.events()).filter(({ type }) => type === 'noop');
+  const late = await historian.session('late', { contextLimit: 8_000, auto: false });
+  await late.append(talk(200));
+  await late.compile();
+  await late.append(talk(200));
   await historian.close();
-  for (const id of ['demo', 'empty', 'stuck'])
+  for (const id of ['demo', 'empty', 'stuck', 'late'])
     await command('report', id, '--store', 'stored', '--output', `${id}.html`);
 
   await suite.test('counts each edge, and lights the path of a stale snapshot with its lift', () =>
@@ -148,6 +152,29 @@ void test('the report of a stored session', async (suite) => {
       await group.press('Enter');
       await page.locator('.noop td button').last().press('Enter');
       assert.ok((await currentEvent(page)).startsWith(`${noops.at(-1).n}no-op`));
+    }),
+  );
+
+  await suite.test('shows where a session stands now, and that its requests are degraded', () =>
+    visitFile('late.html', async (page) => {
+      const present = await page.locator('.present').textContent();
+      assert.match(present, /^Next request: [\d,]+ of 8,000 tokens .* Queued work: \d+ runnable\.$/);
+      assert.match((await page.locator('.alarm').allTextContents()).join('\n'), /over the context limit.*\n.*degraded/);
+      assert.match(await page.locator('.overview dl').textContent(), /with 1 swap; 1 degraded/);
+    }),
+  );
+
+  await suite.test('zooms, and shows all again by a button or Escape', () =>
+    visitFile('demo.html', async (page) => {
+      const plot = page.locator('.plot').first();
+      const showAll = plot.getByRole('button', { name: 'Show all' });
+      for (const undo of [() => showAll.click(), () => plot.press('Escape')]) {
+        const drag = { sourcePosition: { x: 100, y: 50 }, targetPosition: { x: 300, y: 50 } };
+        await plot.locator('.u-over').dragTo(plot.locator('.u-over'), drag);
+        await showAll.waitFor();
+        await undo();
+        await showAll.waitFor({ state: 'hidden' });
+      }
     }),
   );
 
@@ -217,5 +244,16 @@ void test('the live page follows a store that another process writes', async (t)
     assert.equal(await currentEvent(page), chosen);
     assert.equal(await page.locator('.message[open]').count(), 1);
     await assertMarkupIsText(page);
+
+    const raw = page.locator('.raw').last();
+    await raw.locator('summary').first().press('Enter');
+    await raw.getByRole('button', { name: 'Show more' }).press('Enter');
+    await raw.getByText('Message 101.').waitFor();
+    await session.edit(101, { role: 'user', content: 'Edited.', tokens: 70 });
+    await raw.getByText('Edited.').waitFor();
+    await session.remove([102]);
+    await session.append(talk(1, 500));
+    await raw.getByText('Message 500.').waitFor();
+    await raw.getByText('Message 101.').waitFor({ state: 'detached' });
   });
 });

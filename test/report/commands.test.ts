@@ -30,7 +30,7 @@ describe('a report', () => {
   it('never replaces the transcript', async () => {
     const file = fileWith(chat(2));
     expect(await run('replay', file, '--report', file)).toMatchObject({
-      code: 1,
+      code: 2,
       stderr: expect.stringContaining('.html'),
     });
     expect(readFileSync(file, 'utf8')).toBe(chat(2));

@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
-import { sessionWith } from '../support/engine.js';
+import { describeEvent } from '../../src/index.js';
+import { scripted, sessionWith } from '../support/engine.js';
+import { turns } from '../support/messages.js';
 
 it('journals each request with its parts, but no dry run', async () => {
   const { session } = await sessionWith([{ role: 'user', content: 'Fix the build.', tokens: 100 }]);
@@ -8,4 +10,43 @@ it('journals each request with its parts, but no dry run', async () => {
   expect((await session.events()).filter(({ type }) => type === 'compiled')).toMatchObject([
     { requestId, tokens, parts: { tail: 100, ephemeral: 20, summaries: 0 } },
   ]);
+});
+
+it('gives the size with no compaction of the history as it is, after removals too', async () => {
+  const [small, large] = await Promise.all(
+    [8_000, 1_000_000].map(async (contextLimit) => {
+      const { session, eventsOf } = await sessionWith(turns(80, 100), { contextLimit });
+      await session.settled();
+      await session.compile();
+      await session.remove([1, 2, 3, 4]);
+      await session.compile();
+      return eventsOf('compiled');
+    }),
+  );
+  expect(small[0].tokens).toBeLessThan(small[0].rawTokens);
+  expect(small.map(({ rawTokens }) => rawTokens)).toEqual(large.map(({ tokens }) => tokens));
+  expect(small[0].rawTokens - small[1].rawTokens).toBe(400);
+});
+
+it('says in the event and the status that a request had to recover', async () => {
+  const { session, eventsOf } = await sessionWith(turns(80, 100), { contextLimit: 8_000, auto: false });
+  expect(await session.status()).toMatchObject({ degraded: false });
+  await session.compile();
+  expect(eventsOf('compiled')).toMatchObject([{ degraded: true }]);
+  expect(await session.status()).toMatchObject({ degraded: true });
+});
+
+it('names what blocks a no-op that newer messages cannot help', async () => {
+  const { session, eventsOf } = await sessionWith(turns(60, 100), { contextLimit: 8_000, auto: false });
+  await session.pin({ first: 1, last: (await session.status()).lastSeq });
+  await session.settled();
+  expect(describeEvent(eventsOf('noop').at(-1))).toMatch(/; pins keep usage above the threshold; unpin some$/);
+});
+
+it("journals a failure's HTTP status, and none of its words", async () => {
+  const summarizer = scripted({ answer: () => Promise.reject(new Error('HTTP 400: cannot read "my secret"')) });
+  const { session } = await sessionWith(turns(80, 100), { contextLimit: 8_000 }, { summarizer });
+  await session.settled();
+  const { message } = (await session.events()).find(({ type }) => type === 'failed');
+  expect(message).toBe('HTTP 400; its words are not stored, so log this event from historian.on');
 });

@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import { basename, extname } from 'node:path';
 import type { Command } from 'commander';
 import type { ImportResult } from '../../engine/care/index.js';
+import { EXPORT_FORMAT } from '../../model/version.js';
 import { exampleHelp, jsonOption, positiveInteger, storeOption } from '../options.js';
 import { printResult, warn } from '../output.js';
 import { counted } from '../text.js';
@@ -64,7 +65,6 @@ async function holdsExport(path: string): Promise<boolean> {
 
 async function importExport(file: string, { store, session: id }: Flags): Promise<Imported> {
   const { importSession } = await import('../../engine/care/index.js');
-  const { EXPORT_FORMAT } = await import('../../engine/care/export-format.js');
   const { withProgress } = await import('../progress.js');
   const result = await withProgress({ unit: 'messages' }, (onProgress) =>
     importSession(store, createReadStream(file), { id, onProgress }),

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { QueuedWork, SessionStatus } from '../../index.js';
 import { describeEvent } from '../../model/describe-event.js';
+import { describeWork } from '../../model/describe-work.js';
 import { spell } from '../../engine/care/findings.js';
 import { standingStall } from '../../engine/care/standing-stall.js';
-import { describeWork } from '../drain.js';
 import { exampleHelp, jsonOption, storeOption } from '../options.js';
 import { printResult } from '../output.js';
 import { counted, figure, moment, percent, table } from '../text.js';
@@ -38,14 +38,17 @@ async function runStatus(id: string, flags: { store: string; json?: boolean }): 
 }
 
 function describeStatus(status: Status): string[] {
-  const { tokens, options, stall, lastProgress, lastNoop, summarizer } = status;
+  const { tokens, degraded, options, stall, lastProgress, lastNoop, summarizer } = status;
   const limit = options.contextLimit;
   return table([
     ['Session', status.id],
     ['State', stall ? describeEvent({ type: 'stalled', cause: stall }) : status.state],
     ['Messages', `${figure(status.messages)}, up to seq ${status.lastSeq}`],
-    ['Next request', `${figure(tokens)} of ${figure(limit)} tokens (${percent(tokens, limit)})`],
-    ['After a swap', percent(status.projected, 100)],
+    [
+      'Next request',
+      `${figure(tokens)} of ${figure(limit)} tokens (${percent(tokens, limit)})${degraded ? ', degraded' : ''}`,
+    ],
+    ['After a swap', `${percent(status.projected, 100)}${degraded ? ', if it did not recover' : ''}`],
     ['Summaries', figure(status.summaries)],
     ['Queued work', describeWork(status.queuedWork)],
     ['Topics', figure(status.topics.length)],

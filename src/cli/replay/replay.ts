@@ -19,7 +19,7 @@ export interface ReplayCounts {
   peakTokens: number;
   /** Over all requests. */
   tokensSent: number;
-  /** An estimate of the same with no window. */
+  /** The same with all history raw. */
   tokensWithoutCompaction: number;
   compartments: number;
   summariesByLevel: Record<number, number>;

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
 import * as z from 'zod';
+import { EXPORT_FORMAT } from '../../model/version.js';
 import { attempt, SUMMARY } from './records.js';
 
-export const EXPORT_FORMAT = 'historian-session';
 export const EXPORT_VERSION = 1;
 
 /** Each seq takes a row in memory, even a hole, which takes no line in the file. */

@@ -1,11 +1,11 @@
 import { HistorianError } from '../../model/errors.js';
 import { Flag } from '../../model/row.js';
-import { ENGINE_VERSION } from '../../model/version.js';
+import { ENGINE_VERSION, EXPORT_FORMAT } from '../../model/version.js';
 import type { OnProgress } from '../../model/progress.js';
 import type { SessionStore } from '../../store/session-store.js';
 import { Store } from '../../store/store.js';
 import { notFound } from '../open-session.js';
-import { Checksum, EXPORT_FORMAT, EXPORT_VERSION } from './export-format.js';
+import { Checksum, EXPORT_VERSION } from './export-format.js';
 
 export async function* exportSession(
   path: string,

@@ -2,15 +2,16 @@ import uPlot from 'uplot';
 import { colour } from './plot.js';
 import type { Timeline } from './timeline.js';
 
-/** The marks have a lane each above the chart's data, so that none hides another. */
+/** The marks have lanes above the chart's data, so that none hides another. A swap is degraded or not, so those share one. */
 const MARKS = {
   stalled: { glyph: '✖', lane: 0 },
   swapped: { glyph: '◆', lane: 1 },
+  degraded: { glyph: '◇', lane: 1 },
   fired: { glyph: '▲', lane: 2 },
 } as const;
 const LANE_PX = 11;
 
-export const MARKS_PX = Object.keys(MARKS).length * LANE_PX;
+export const MARKS_PX = 3 * LANE_PX;
 
 export function glyphOf(type: keyof typeof MARKS): string {
   return MARKS[type].glyph;

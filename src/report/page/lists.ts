@@ -14,11 +14,24 @@ export interface List {
   show(rows: readonly Row[]): void;
 }
 
+/** Gives the function that makes `body` hold some rows. It keeps the element of each key that is there already. */
+export function keyedRows(body: HTMLElement): List['show'] {
+  let shown = new Map<string, Element>();
+  return (rows) => {
+    const known = shown;
+    shown = new Map(rows.map((row) => [row.key, known.get(row.key) ?? row.render()]));
+    for (const [key, element] of known) if (!shown.has(key)) element.remove();
+    for (const [at, element] of [...shown.values()].entries()) {
+      if (body.children[at] !== element) body.insertBefore(element, body.children[at] ?? null);
+    }
+  };
+}
+
 /** Draws a batch of rows into `body`, and more on request. `frame` is what holds `body`, such as its table. */
 export function lazyList(body: HTMLElement = html('div'), frame = body): List {
   let all: readonly Row[] = [];
   let limit = BATCH_ROWS;
-  let shown = new Map<string, Element>();
+  const draw = keyedRows(body);
   const more = button('Show more', () => {
     const firstNew = limit;
     limit += BATCH_ROWS;
@@ -28,12 +41,7 @@ export function lazyList(body: HTMLElement = html('div'), frame = body): List {
 
   function show(rows: readonly Row[]): void {
     all = rows;
-    const known = shown;
-    shown = new Map(rows.slice(0, limit).map((row) => [row.key, known.get(row.key) ?? row.render()]));
-    for (const [key, element] of known) if (!shown.has(key)) element.remove();
-    for (const [at, element] of [...shown.values()].entries()) {
-      if (body.children[at] !== element) body.insertBefore(element, body.children[at] ?? null);
-    }
+    draw(rows.slice(0, limit));
     more.hidden = rows.length <= limit;
   }
 

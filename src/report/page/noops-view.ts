@@ -26,13 +26,15 @@ export function noopsView(goTo: GoTo): View {
   const remark = note('');
   return {
     element: section('No-ops', remark, list.element),
-    show({ events }) {
+    show({ events, queuedWork }) {
       const groups = repeatsIn(events).reverse();
       list.show(groups.map((group) => groupRow(group, goTo)));
       remark.textContent =
         groups.length > 0
           ? 'Passes that had a reason to compact and could not, newest first.'
-          : 'The journal holds no no-op: each pass either fired or had no reason to.';
+          : events.length === 0 && queuedWork.total > 0
+            ? 'The trigger has not looked at this session yet. Open it in a host, or run historian wrapup.'
+            : 'The journal holds no no-op: each pass either fired or had no reason to.';
     },
   };
 }

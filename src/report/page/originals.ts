@@ -2,40 +2,52 @@ import { messageOf } from '../../model/errors.js';
 import { contains, type Range } from '../../model/range.js';
 import { type Original, pageOf } from '../data.js';
 import { button, disclosure, html, note } from './elements.js';
-import { longText } from './lists.js';
+import { keyedRows, longText } from './lists.js';
 
 const PREVIEW_CHARACTERS = 200;
 
 export type ReadPage = (page: number) => Promise<Original[]>;
 
-/** The live messages of a range, read a page at a time. */
-export function originals(range: Range, readPage: ReadPage): HTMLElement {
-  let page = pageOf(range.first);
-  const lastPage = pageOf(range.last);
-  const rows = html('div');
-  const remark = note('');
-  const more = button('Show more', () => void extend().then((first) => first?.querySelector('summary')?.focus()));
+export interface Originals {
+  element: HTMLElement;
+  /** Reads again the pages that are shown. */
+  refresh(): void;
+}
 
-  /** Resolves with the first new row. */
-  async function extend(): Promise<HTMLElement | undefined> {
-    let found: HTMLElement[] = [];
-    more.hidden = true;
+/** The live messages of a range, which may move, read a page at a time. */
+export function originals(rangeNow: () => Range, readPage: ReadPage): Originals {
+  let shownThrough = -1;
+  let reading = Promise.resolve();
+  const rows = html('div');
+  const draw = keyedRows(rows);
+  const remark = note('');
+  const more = button('Show more', () => {
+    const shown = rows.childElementCount;
+    reading = reading.then(() => read(shown + 1)).then(() => rows.children[shown]?.querySelector('summary')?.focus());
+  });
+  more.hidden = true;
+
+  /** Removals can leave whole pages empty, so it goes on until it has the `least` messages. */
+  async function read(least: number): Promise<void> {
+    const range = rangeNow();
+    const found: Original[] = [];
     try {
-      // Removals can leave whole pages empty.
-      for (; found.length === 0 && page <= lastPage; page++) {
-        found = (await readPage(page)).filter(({ seq }) => contains(range, seq)).map(rowOf);
+      let page = pageOf(range.first);
+      for (; page <= pageOf(range.last) && (page <= shownThrough || found.length < least); page++) {
+        found.push(...(await readPage(page)).filter(({ seq }) => contains(range, seq)));
       }
-      rows.append(...found);
-      remark.textContent = rows.hasChildNodes() ? '' : 'These messages were removed.';
+      shownThrough = page - 1;
+      draw(found.map((original) => ({ key: JSON.stringify(original), render: () => rowOf(original) })));
+      remark.textContent = found.length > 0 ? '' : 'These messages were removed.';
     } catch (error) {
       remark.textContent = `The messages cannot be read: ${messageOf(error)}`;
     }
-    more.hidden = page > lastPage;
-    return found[0];
+    more.hidden = shownThrough >= pageOf(range.last);
   }
 
-  void extend();
-  return html('div', { class: 'list' }, rows, remark, more);
+  const refresh = (): void => void (reading = reading.then(() => read(1)));
+  refresh();
+  return { element: html('div', { class: 'list' }, rows, remark, more), refresh };
 }
 
 export function preview(text: string): HTMLElement {

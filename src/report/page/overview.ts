@@ -1,4 +1,5 @@
 import { describeEvent } from '../../model/describe-event.js';
+import { describeWork } from '../../model/describe-work.js';
 import type { EventOf, HistorianEvent } from '../../model/events.js';
 import { counted, figure, percent } from '../../model/figures.js';
 import { costAfter, NO_COST } from '../cost.js';
@@ -11,21 +12,36 @@ export function overview(): View {
   return {
     element,
     show(report) {
-      element.replaceChildren(html('h1', {}, report.id), html('dl', {}, ...tilesOf(report)), ...cautionsOf(report));
+      element.replaceChildren(
+        html('h1', {}, report.id),
+        presentOf(report),
+        html('dl', {}, ...tilesOf(report)),
+        ...cautionsOf(report),
+      );
     },
   };
+}
+
+function presentOf({ tokens, contextLimit, queuedWork }: Report): HTMLElement {
+  const size = `${figure(tokens)} of ${figure(contextLimit)} tokens (${percent(tokens, contextLimit)})`;
+  return html('p', { class: 'present' }, `Next request: ${size}. Queued work: ${describeWork(queuedWork)}.`);
 }
 
 function tilesOf({ events, messages, contextLimit, summaries }: Report): HTMLElement[] {
   const all = <Type extends HistorianEvent['type']>(type: Type): EventOf<Type>[] =>
     events.filter((event): event is EventOf<Type> => event.type === type);
   const requests = all('compiled');
+  const degraded = requests.filter((request) => request.degraded).length;
   const peak = requests.reduce((most, { tokens }) => Math.max(most, tokens), 0);
   const { sent, withoutCompaction } = events.reduce(costAfter, NO_COST);
   const saving = `${percent(sent, withoutCompaction)} of about ${figure(withoutCompaction)} with no compaction`;
   return [
     tile('Messages', messages, counted(summaries.length, 'summary', 'summaries')),
-    tile('Requests', requests.length, `with ${counted(all('swapped').length, 'swap')}`),
+    tile(
+      'Requests',
+      requests.length,
+      `with ${counted(all('swapped').length, 'swap')}${degraded > 0 ? `; ${figure(degraded)} degraded` : ''}`,
+    ),
     tile('Peak tokens', peak, `${percent(peak, contextLimit)} of ${figure(contextLimit)}`),
     tile('Tokens sent', sent, sent < withoutCompaction ? saving : 'nothing saved yet'),
     tile('Fires', all('fired').length, `and ${counted(all('noop').length, 'no-op')}`),
@@ -37,16 +53,19 @@ function tile(label: string, value: number, detail: string): HTMLElement {
   return html('div', {}, html('dt', {}, label), html('dd', {}, html('b', {}, figure(value)), note(detail)));
 }
 
-function cautionsOf({ events }: Report): HTMLElement[] {
-  const cautions = [];
+function cautionsOf({ events, tokens, contextLimit, degraded }: Report): HTMLElement[] {
+  const cautions: HTMLElement[] = [];
+  const alarm = (text: string): number => cautions.push(html('p', { class: 'alarm' }, text));
   const stall = events.findLast((event) => event.type === 'stalled');
-  if (stall && events.findLast((event) => event.type === 'transition')?.to === 'stalled') {
-    cautions.push(html('p', { class: 'alarm' }, describeEvent(stall)));
-  }
+  if (stall && events.findLast((event) => event.type === 'transition')?.to === 'stalled') alarm(describeEvent(stall));
+  if (tokens > contextLimit)
+    alarm('The history is over the context limit. The next compile must swap, recover or throw.');
+  if (degraded)
+    alarm('Requests are degraded: to fit, they clip messages or stand in for summaries that are not written.');
   const lost = (events[0]?.n ?? 1) - 1;
   if (lost > 0) {
     const gone = `The journal no longer holds its first ${counted(lost, 'event')}.`;
-    cautions.push(note(`${gone} Counts and costs cover the rest, and leave out what earlier swaps freed.`));
+    cautions.push(note(`${gone} Counts and costs cover the rest.`));
   }
   return cautions;
 }

@@ -1,6 +1,6 @@
 import uPlot from 'uplot';
 import { clamp } from '../../model/arithmetic.js';
-import { html } from './elements.js';
+import { button, html } from './elements.js';
 
 const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 2 });
 const WHOLE_STEPS = [1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((power) => [power, 2 * power, 5 * power]);
@@ -41,8 +41,13 @@ export function requestPlot(options: PlotOptions): Plot {
   });
   const axis = { stroke: colour('muted'), font: FONT, ticks: { show: false } };
   let index = 0;
-  let isZoomed = false;
-  const plot = new uPlot(
+  const showAll = (): void => plot.setScale('x', { min: 1, max: plot.data[0].length });
+  const zoomOut = button('Show all', () => {
+    showAll();
+    element.focus();
+  });
+  zoomOut.hidden = true;
+  const plot: uPlot = new uPlot(
     {
       width: 300,
       height,
@@ -54,7 +59,15 @@ export function requestPlot(options: PlotOptions): Plot {
         y: { range: (_, __, max) => [0, 1.12 * Math.max(max, ceiling?.() ?? 1)] },
       },
       axes: [
-        { ...axis, size: 28, incrs: WHOLE_STEPS, grid: { show: false } },
+        {
+          ...axis,
+          size: 24,
+          label: 'request',
+          labelFont: FONT,
+          labelSize: 18,
+          incrs: WHOLE_STEPS,
+          grid: { show: false },
+        },
         {
           ...axis,
           size: 46,
@@ -65,7 +78,9 @@ export function requestPlot(options: PlotOptions): Plot {
       series: [{}, ...series],
       hooks: {
         draw: annotate ? [annotate] : [],
-        setScale: [({ scales, data }) => (isZoomed = scales['x']!.min! > 1 || scales['x']!.max! < data[0].length)],
+        setScale: [
+          ({ scales, data }) => (zoomOut.hidden = scales['x']!.min! <= 1 && scales['x']!.max! >= data[0].length),
+        ],
         setCursor: [({ cursor }) => typeof cursor.idx === 'number' && options.onPoint((index = cursor.idx))],
       },
     },
@@ -73,12 +88,15 @@ export function requestPlot(options: PlotOptions): Plot {
     element,
   );
 
+  element.append(zoomOut);
   plot.over.addEventListener('click', () => options.onPick(index));
   element.addEventListener('keydown', (event) => {
+    if (event.target !== element) return;
     const last = plot.data[0].length - 1;
     const stride = Math.ceil(last / 20);
     const moves = { ArrowLeft: -1, ArrowRight: 1, PageUp: -stride, PageDown: stride, Home: -last, End: last };
     if (event.key === 'Enter') options.onPick(index);
+    else if (event.key === 'Escape') showAll();
     else if (event.key in moves) pointAt(clamp(index + moves[event.key as keyof typeof moves], 0, last));
     else return;
     event.preventDefault();
@@ -98,7 +116,7 @@ export function requestPlot(options: PlotOptions): Plot {
     element,
     show(columns) {
       const requests = columns[0]!.map((_, at) => at + 1);
-      plot.setData([requests, ...columns], !isZoomed);
+      plot.setData([requests, ...columns], zoomOut.hidden === true);
       index = requests.length - 1;
     },
   };

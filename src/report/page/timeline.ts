@@ -1,7 +1,7 @@
 import type { EventOf, HistorianEvent } from '../../model/events.js';
 import { type Cost, costAfter, NO_COST } from '../cost.js';
 
-export const MARKED = ['fired', 'swapped', 'stalled'] as const;
+export const MARKED = ['fired', 'swapped', 'degraded', 'stalled'] as const;
 
 export interface Timeline {
   requests: { event: EventOf<'compiled'>; cost: Cost }[];
@@ -16,7 +16,8 @@ export function timelineOf(events: readonly HistorianEvent[]): Timeline {
   for (const event of events) {
     cost = costAfter(cost, event);
     if (event.type === 'compiled') timeline.requests.push({ event, cost });
-    const type = MARKED.find((marked) => marked === event.type);
+    const name = event.type === 'swapped' && event.degraded ? 'degraded' : event.type;
+    const type = MARKED.find((marked) => marked === name);
     if (type) timeline.marks.push({ type, request: timeline.requests.length + 1 });
   }
   for (const mark of timeline.marks) mark.request = Math.min(mark.request, timeline.requests.length);

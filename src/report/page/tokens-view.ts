@@ -27,7 +27,13 @@ export function tokensView(goTo: GoTo): View {
     if (!request) return;
     const { event, cost } = request;
     sizeLegend.replaceChildren(
-      html('span', {}, `Request ${figure(index + 1)}: `, html('b', {}, figure(event.tokens))),
+      html(
+        'span',
+        {},
+        `Request ${figure(index + 1)}: `,
+        html('b', {}, figure(event.tokens)),
+        ` (${event.requestId}${event.degraded ? ', degraded' : ''})`,
+      ),
       ...BANDS.map(({ name, of }) => key(name, name, of(event.parts))),
       ...MARKED.map((type) => html('span', {}, html('i', { class: type, 'aria-hidden': 'true' }, glyphOf(type)), type)),
     );

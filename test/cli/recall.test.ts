@@ -41,7 +41,7 @@ describe('historian search and expand', () => {
         const stderr = `error: there is no store at ${store}: it holds no data.mdb\n`;
         expect(await run(command, 'test', '1', '--store', store)).toMatchObject({ code: 1, stderr });
       }
-      const stderr = 'error: there is no session "other"\n';
+      const stderr = 'error: there is no session "other"; historian sessions lists those of a store\n';
       expect(await run(command, 'other', '1', '--store', path)).toMatchObject({ code: 1, stderr });
     }
     expect(readdirSync(folder)).toEqual([]);

@@ -1,10 +1,12 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 
 /** A library's own dependencies count too, since its build may have inlined them. */
 function noticesOf(name) {
-  const read = (file) => readFileSync(new URL(`../node_modules/${name}/${file}`, import.meta.url), 'utf8');
+  const folder = new URL(`../node_modules/${name}/`, import.meta.url);
+  const read = (file) => readFileSync(new URL(file, folder), 'utf8');
+  const licence = readdirSync(folder).find((file) => file.startsWith('LICENSE'));
   const { version, dependencies = {} } = JSON.parse(read('package.json'));
-  return [`${name} ${version}\n\n${read('LICENSE').trim()}`, ...Object.keys(dependencies).flatMap(noticesOf)];
+  return [`${name} ${version}\n\n${read(licence).trim()}`, ...Object.keys(dependencies).flatMap(noticesOf)];
 }
 
 /** The licences of the libraries that went into a bundle, from the paths of its inputs. */

@@ -6,6 +6,7 @@ import { LIMITS, tooLarge } from '../model/limits.js';
 import { blocksOf, type Message, type StoredMessage } from '../model/message.js';
 import { checkMessage } from '../model/message-schema.js';
 import { ARGUMENTS } from '../model/option-schemas.js';
+import { isSameJson } from '../model/same-json.js';
 import { type Digest, Flag, type Weight } from '../model/row.js';
 import { roughCount, weigh } from '../model/weigh.js';
 import type { Pool } from './pool.js';
@@ -20,12 +21,14 @@ function withoutSeq(given: Message | StoredMessage): Message {
 /** A host's message, checked and copied at the call, so that the host may go on to change its own. */
 export class Arrival {
   readonly field: string;
-  readonly json: string;
+  readonly characters: number;
   readonly digest: Digest;
   readonly id: string | undefined;
   readonly role: Message['role'];
   /** Set by `weighAll`. */
   weight: Weight | undefined;
+  /** At least one of these two is set. */
+  #json: string | undefined;
   #message: Message | undefined;
   #said: Message | undefined;
 
@@ -33,7 +36,8 @@ export class Arrival {
     if (!isChecked) checkMessage(value, field);
     const message = withoutSeq(value as Message | StoredMessage);
     this.field = field;
-    this.json = JSON.stringify(message);
+    this.#json = JSON.stringify(message);
+    this.characters = this.#json.length;
     this.digest = digestOf(message);
     this.id = message.id;
     this.role = message.role;
@@ -42,8 +46,19 @@ export class Arrival {
     if (typeof content === 'string') this.#said = { role, content, id, synthetic, tokens };
   }
 
+  get json(): string {
+    return (this.#json ??= JSON.stringify(this.#message));
+  }
+
   get message(): Message {
-    return (this.#message ??= JSON.parse(this.json) as Message);
+    return (this.#message ??= JSON.parse(this.#json!) as Message);
+  }
+
+  /** Whether `value` would arrive just as this did. One that is asked is being kept, so it gives up its spare copies. */
+  isCopyOf(value: unknown): boolean {
+    const { message } = this;
+    this.#json = this.#said = undefined;
+    return typeof value === 'object' && value !== null && isSameJson(message, withoutSeq(value as Message));
   }
 
   /** At least what weighing and pairing read of the message. */
@@ -57,20 +72,22 @@ export class Arrival {
   }
 }
 
-export function arrivalsOf(messages: unknown, field = 'messages'): Arrival[] {
+/** A message that is as it was in the same place of `earlier` is not checked, copied or hashed again. */
+export function arrivalsOf(messages: unknown, field = 'messages', earlier: readonly Arrival[] = []): Arrival[] {
   const list = check(ARGUMENTS.list, messages, field);
   if (list.length > LIMITS.batchMessages) throw tooLarge(field, LIMITS.batchMessages, 'messages');
+  const known = earlier.map((arrival, at) => (arrival.isCopyOf(list[at]) ? arrival : undefined));
   let characters = 0;
   // All are checked before any is copied, so a refusal costs little.
   for (let at = 0; at < list.length; at++) {
-    characters += checkMessage(list[at], `${field}[${at}]`);
+    characters += known[at]?.characters ?? checkMessage(list[at], `${field}[${at}]`);
     if (characters > LIMITS.batchCharacters) throw tooLarge(field, LIMITS.batchCharacters, 'characters');
   }
-  return list.map((message, at) => new Arrival(message, `${field}[${at}]`, true));
+  return list.map((message, at) => known[at] ?? new Arrival(message, `${field}[${at}]`, true));
 }
 
 export function charactersOf(arrivals: readonly Arrival[]): number {
-  return sum(arrivals, ({ json }) => json.length);
+  return sum(arrivals, ({ characters }) => characters);
 }
 
 /** Counts each message once. Those that carry the host's count need no tokenizer. */

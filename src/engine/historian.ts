@@ -10,6 +10,7 @@ import { Store } from '../store/store.js';
 import { extractiveSummarizer } from '../summarize/extractive/summarizer.js';
 import { configure } from './configure.js';
 import { closed } from './cycle.js';
+import { LastSyncs } from './history/last-syncs.js';
 import { Intake } from './intake.js';
 import { Listeners } from './listeners.js';
 import { Pacer } from './pacer.js';
@@ -34,6 +35,7 @@ function servicesOf(options: HistorianOptions): Services {
     pool: new Pool(options.workers),
     recall: new Recall(options.path, options.workers ?? {}),
     intake: new Intake(options.maxQueuedCharacters ?? LIMITS.queuedCharacters),
+    lastSyncs: new LastSyncs(),
     pacer: new Pacer(),
     slots: new Slots(options.concurrency ?? CONCURRENCY),
     listeners: new Listeners(),

@@ -150,6 +150,7 @@ export class Residents {
 
   #evict(id: string): void {
     this.#services.recall.forget(this.#byId.get(id)!.session.store.key);
+    this.#services.lastSyncs.forget(id);
     const leaving = this.#byId
       .get(id)!
       .leave()

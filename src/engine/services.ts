@@ -1,6 +1,7 @@
 import type { HistorianOptions, SessionIdentity } from '../model/interface.js';
 import type { Summarizer } from '../model/summarizer.js';
 import type { Intake } from './intake.js';
+import type { LastSyncs } from './history/last-syncs.js';
 import type { Listeners } from './listeners.js';
 import type { Pacer } from './pacer.js';
 import type { Pool } from './pool.js';
@@ -18,6 +19,7 @@ export interface Services {
   pool: Pool;
   recall: Recall;
   intake: Intake;
+  lastSyncs: LastSyncs;
   pacer: Pacer;
   slots: Slots;
   listeners: Listeners;

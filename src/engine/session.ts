@@ -73,7 +73,7 @@ export function sessionHandle(id: string, residents: Residents): Session {
     },
 
     async sync(messages) {
-      const arrivals = arrivalsOf(messages);
+      const arrivals = residents.get(id).services.lastSyncs.take(id, messages);
       return store(arrivals, (draft, { services }) => sync(draft, arrivals, services.pool));
     },
 

@@ -1,0 +1,32 @@
+import { LRUCache } from 'lru-cache';
+import { type Arrival, arrivalsOf } from '../arrival.js';
+
+/** Sizes are in characters, and a message's objects count as this many more. */
+const MESSAGE_OVERHEAD = 500;
+/** About one window. Hashing so little again costs no more than a step does. */
+const LEAST_SIZE = 2 ** 19;
+/** Over all sessions. */
+const MOST_SIZE = 2 ** 27;
+
+/** The long histories that hosts last gave to `sync`. To compare the next with one is far quicker than to hash it. */
+export class LastSyncs {
+  readonly #bySession = new LRUCache<string, Arrival[]>({ maxSize: MOST_SIZE });
+
+  /** Checks and copies a session's whole history, and keeps as much of its start as there is room for. */
+  take(session: string, messages: unknown): Arrival[] {
+    const arrivals = arrivalsOf(messages, 'messages', this.#bySession.get(session));
+    let [count, size] = [0, 0];
+    for (const { characters } of arrivals) {
+      if (size + characters + MESSAGE_OVERHEAD > MOST_SIZE) break;
+      size += characters + MESSAGE_OVERHEAD;
+      count++;
+    }
+    if (size < LEAST_SIZE) this.forget(session);
+    else this.#bySession.set(session, arrivals.slice(0, count), { size });
+    return arrivals;
+  }
+
+  forget(session: string): void {
+    this.#bySession.delete(session);
+  }
+}

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { against } from './rows.js';
 import { appendTalk, BRIEF, talk, withEngine } from './stores.js';
-import { elapsedMs, inTurns, medianMs } from './timing.js';
+import { elapsedMs, inTurns } from './timing.js';
 
 const RESTART = fileURLToPath(new URL('restart.js', import.meta.url));
 
@@ -27,17 +27,32 @@ function withHistory(messages, work) {
   });
 }
 
+/** Tool steps of 2,000 characters a message, as in a coding agent's transcript. */
+function toolSteps(count, from = 0) {
+  return Array.from({ length: count }, (_, offset) => {
+    const at = from + offset;
+    const [id, text] = [`call-${at >> 1}`, `Step ${at}. ${'One more line of a source file.\n'.repeat(58)}`];
+    const block =
+      at % 2 === 0
+        ? { type: 'tool_call', id, name: 'write', input: { path: `src/${at}.ts`, text } }
+        : { type: 'tool_result', callId: id, content: text };
+    return { role: at % 2 === 0 ? 'assistant' : 'tool', content: [block], id: `message-${at}`, tokens: 500 };
+  });
+}
+
 /** A host that gives its whole history at each step, with one new message. */
-function syncMs(messages, samples) {
+function syncRow(messages, samples) {
   return withEngine({ summarizer: BRIEF }, async (historian) => {
     const session = await historian.session('long');
-    const history = talk(messages);
+    const history = toolSteps(messages);
     await session.sync(history);
-    const between = () => {
-      history.push(...talk(1, history.length));
-      return session.settled();
+    const sync = async () => {
+      history.push(...toolSteps(1, history.length));
+      await session.settled();
+      return elapsedMs(() => session.sync(history));
     };
-    return medianMs(() => session.sync(history), { samples, between });
+    const [ms, value] = await inTurns([sync, () => elapsedMs(() => JSON.stringify(history))], samples);
+    return against(`sync of ${messages} messages, one of them new`, ms, 'ms', { name: 'their JSON.stringify', value });
   });
 }
 
@@ -60,9 +75,5 @@ export async function* steps({ scale, samples }) {
       ),
     ]),
   );
-  yield {
-    name: `sync of ${few} messages, one of them new`,
-    value: await syncMs(few, Math.ceil(samples / 10)),
-    unit: 'ms',
-  };
+  yield await syncRow(few, Math.ceil(samples / 10));
 }

@@ -54,11 +54,15 @@ export class Arrival {
     return (this.#message ??= JSON.parse(this.#json!) as Message);
   }
 
-  /** Whether `value` would arrive just as this did. One that is asked is being kept, so it gives up its spare copies. */
+  /** Whether `value` would arrive just as this did. */
   isCopyOf(value: unknown): boolean {
-    const { message } = this;
-    this.#json = this.#said = undefined;
-    return typeof value === 'object' && value !== null && isSameJson(message, withoutSeq(value as Message));
+    return typeof value === 'object' && value !== null && isSameJson(this.message, withoutSeq(value as Message));
+  }
+
+  /** Keeps only one copy of the text. */
+  shrink(): void {
+    this.#said = undefined;
+    if (this.#message) this.#json = undefined;
   }
 
   /** At least what weighing and pairing read of the message. */

@@ -73,8 +73,8 @@ export function sessionHandle(id: string, residents: Residents): Session {
     },
 
     async sync(messages) {
-      const arrivals = residents.get(id).services.lastSyncs.take(id, messages);
-      return store(arrivals, (draft, { services }) => sync(draft, arrivals, services.pool));
+      const { lastSyncs, pool } = residents.get(id).services;
+      return lastSyncs.take(id, messages, (arrivals) => store(arrivals, (draft) => sync(draft, arrivals, pool)));
     },
 
     async edit(seq, message) {

@@ -45,6 +45,7 @@ function readParts(content: unknown): string | Block[] {
   let hasReasoned = false;
   return readContent(content, (part) => {
     hasReasoned ||= part.type === 'reasoning';
+    if (part.providerOptions === undefined) return fromPart(part, {});
     const providerOptions = withoutCacheMarks(part.providerOptions);
     // A provider may look a stored item up by its id, which is sound only while the item and its reasoning stand.
     const item = { standsAlone: hasReasoned ? undefined : true, callId: part.toolCallId };

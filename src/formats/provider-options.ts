@@ -1,4 +1,4 @@
-import { defined, fieldsOf, omit, stringOf, type Fields } from './json.js';
+import { defined, fieldsOf, isFields, omit, stringOf, type Fields } from './json.js';
 
 // The AI SDK's `providerOptions`: an object for each provider, under its name.
 
@@ -6,7 +6,8 @@ const CACHE_MARKS = ['cacheControl', 'cache_control', 'cachePoint', 'copilot_cac
 
 /** Undefined when nothing else is left. */
 function without(options: unknown, keys: readonly string[]): Fields | undefined {
-  const kept = Object.entries(fieldsOf(options))
+  if (!isFields(options)) return undefined;
+  const kept = Object.entries(options)
     .map(([provider, own]) => [provider, defined(omit(fieldsOf(own), keys))] as const)
     .filter(([, own]) => Object.keys(own).length > 0);
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;

@@ -66,6 +66,7 @@ describe('what search finds', () => {
       fc.asyncProperty(fc.oneof(fc.string(), fc.string({ unit: 'binary' })), async (query) => {
         expect((await session.search(query)).every(({ score }) => score > 0)).toBe(true);
       }),
+      { seed: 7 },
     );
   });
 

@@ -12,9 +12,23 @@ const MOST_SIZE = 2 ** 27;
 export class LastSyncs {
   readonly #bySession = new LRUCache<string, Arrival[]>({ maxSize: MOST_SIZE });
 
-  /** Checks and copies a session's whole history, and keeps as much of its start as there is room for. */
-  take(session: string, messages: unknown): Arrival[] {
+  /** Checks and copies a session's whole history before it first waits, and gives it to `sync`. */
+  async take<T>(session: string, messages: unknown, sync: (arrivals: Arrival[]) => Promise<T>): Promise<T> {
     const arrivals = arrivalsOf(messages, 'messages', this.#bySession.get(session));
+    this.#keep(session, arrivals);
+    try {
+      return await sync(arrivals);
+    } finally {
+      for (const arrival of arrivals) arrival.shrink();
+    }
+  }
+
+  forget(session: string): void {
+    this.#bySession.delete(session);
+  }
+
+  /** Keeps as much of the start as there is room for. */
+  #keep(session: string, arrivals: readonly Arrival[]): void {
     let [count, size] = [0, 0];
     for (const { characters } of arrivals) {
       if (size + characters + MESSAGE_OVERHEAD > MOST_SIZE) break;
@@ -23,10 +37,5 @@ export class LastSyncs {
     }
     if (size < LEAST_SIZE) this.forget(session);
     else this.#bySession.set(session, arrivals.slice(0, count), { size });
-    return arrivals;
-  }
-
-  forget(session: string): void {
-    this.#bySession.delete(session);
   }
 }

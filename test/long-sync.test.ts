@@ -19,7 +19,7 @@ async function synced() {
   return { session, history, input };
 }
 
-const stored = async (session) => (await session.messages()).map(({ seq: _, ...message }) => message);
+const stored = async (session) => (await session.messages()).map((message) => ({ ...message, seq: undefined }));
 
 describe('a long history that is synced again', () => {
   it.each([

@@ -36,7 +36,7 @@ describe('appends that are not awaited', () => {
     const { session } = await sessionWith([]);
     const refused = [{ role: 'system', content: 'Lost.' }, said('a', 'x'), said('b', 'x')];
     expect(await outcomesOf([session.append(refused), session.append([said('c')])])).toEqual(['id-conflict', [1]]);
-    expect((await session.compile()).system).toBeUndefined();
+    expect((await session.compile()).messages).toMatchObject([{ role: 'user', content: 'c' }]);
   });
 
   it('do not pass a call that was made between them', async () => {

@@ -1,4 +1,5 @@
 import { HistorianError } from '../model/errors.js';
+import { isSameDigest } from '../model/row.js';
 import type { SessionState } from '../model/state.js';
 import { Arrival, weighAll } from './arrival.js';
 import type { Draft } from './draft.js';
@@ -49,7 +50,7 @@ export async function appendHistory(draft: Draft, arrivals: readonly Arrival[], 
     const seq = draft.lastSeq + fresh.length + 1;
     if (id !== undefined) {
       const twin = inBatch.get(id);
-      if (twin && twin.arrival.digest.join() !== digest.join()) throw idConflict(arrival, twin.arrival.field);
+      if (twin && !isSameDigest(twin.arrival.digest, digest)) throw idConflict(arrival, twin.arrival.field);
       if (twin) return twin.seq;
       const stored = draft.seqOf(id);
       if (stored !== undefined && !draft.hasDigest(stored, digest)) throw idConflict(arrival, `seq ${stored}`);

@@ -3,7 +3,7 @@ import type { Edits } from '../model/change.js';
 import { keyOf } from '../model/digest.js';
 import type { Message } from '../model/message.js';
 import { intersect, type Range, subtract } from '../model/range.js';
-import { type Digest, Flag, type Row } from '../model/row.js';
+import { type Digest, Flag, isSameDigest, type Row } from '../model/row.js';
 import type { SessionState } from '../model/state.js';
 import type { SummaryRecord } from '../model/summary.js';
 import type { Arrival } from './arrival.js';
@@ -106,7 +106,7 @@ export class Draft {
 
   hasDigest(seq: number, digest: Digest): boolean {
     const written = this.rows.get(seq);
-    return written ? written.digest.join() === digest.join() : this.session.index.hasDigest(seq, digest);
+    return written ? isSameDigest(written.digest, digest) : this.session.index.hasDigest(seq, digest);
   }
 
   /** Commits, unless there is nothing to. Resolves with whether there was. */

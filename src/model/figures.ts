@@ -10,6 +10,10 @@ export function percent(part: number, whole: number): string {
   return `${((100 * part) / whole).toFixed(1)}%`;
 }
 
+export function tokensOfLimit(tokens: number, limit: number): string {
+  return `${figure(tokens)} of ${figure(limit)} tokens (${percent(tokens, limit)})`;
+}
+
 /** Rounded down, so that a usage just under the threshold never reads as the threshold. */
 export function usageFigure(usage: number): string {
   return `${(Math.floor(usage * 10 + 1e-6) / 10).toFixed(1)}%`;

@@ -10,6 +10,10 @@ export interface Weight {
 /** 64 bits of a hash of what a message says. */
 export type Digest = readonly [number, number];
 
+export function isSameDigest(a: Digest, b: Digest): boolean {
+  return a[0] === b[0] && a[1] === b[1];
+}
+
 /** All that planning knows of a message. */
 export interface Row extends Weight {
   flags: number;

@@ -6,7 +6,7 @@ import { spell } from '../../engine/care/findings.js';
 import { standingStall } from '../../engine/care/standing-stall.js';
 import { exampleHelp, jsonOption, storeOption } from '../options.js';
 import { printResult } from '../output.js';
-import { counted, figure, moment, percent, table } from '../text.js';
+import { counted, figure, moment, percent, table, tokensOfLimit } from '../text.js';
 import { withStoredSession } from '../with-historian.js';
 
 type Status = SessionStatus & { summaries: number; queuedWork: QueuedWork };
@@ -39,15 +39,11 @@ async function runStatus(id: string, flags: { store: string; json?: boolean }): 
 
 function describeStatus(status: Status): string[] {
   const { tokens, degraded, options, stall, lastProgress, lastNoop, summarizer } = status;
-  const limit = options.contextLimit;
   return table([
     ['Session', status.id],
     ['State', stall ? describeEvent({ type: 'stalled', cause: stall }) : status.state],
     ['Messages', `${figure(status.messages)}, up to seq ${status.lastSeq}`],
-    [
-      'Next request',
-      `${figure(tokens)} of ${figure(limit)} tokens (${percent(tokens, limit)})${degraded ? ', degraded' : ''}`,
-    ],
+    ['Next request', `${tokensOfLimit(tokens, options.contextLimit)}${degraded ? ', degraded' : ''}`],
     ['After a swap', `${percent(status.projected, 100)}${degraded ? ', if it did not recover' : ''}`],
     ['Summaries', figure(status.summaries)],
     ['Queued work', describeWork(status.queuedWork)],

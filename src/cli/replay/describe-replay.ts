@@ -1,5 +1,5 @@
 import type { Transcript, TranscriptFormat } from '../../index.js';
-import { counted, figure, percent, table } from '../text.js';
+import { counted, figure, percent, table, tokensOfLimit } from '../text.js';
 import type { ReplayCounts } from './replay.js';
 
 const LISTED_LINES = 10;
@@ -21,7 +21,7 @@ export function describeReplay(result: ReplayResult): string[] {
     ['Format', result.format],
     ['Messages', `${figure(result.messages)}, with ${counted(result.toolCalls, 'tool call')}`],
     ['Requests', `${figure(result.requests)}, with ${counted(result.swaps, 'swap')}`],
-    ['Peak', `${figure(peakTokens)} of ${figure(contextLimit)} tokens (${percent(peakTokens, contextLimit)})`],
+    ['Peak', tokensOfLimit(peakTokens, contextLimit)],
     ['Tokens sent', tokensSent(result)],
     ['Summaries', summaries(result)],
     ['Degraded', counted(result.degraded, 'request')],

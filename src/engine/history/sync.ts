@@ -5,7 +5,7 @@ import { invalid } from '../../model/check.js';
 import { digestOf } from '../../model/digest.js';
 import type { SyncResult } from '../../model/interface.js';
 import { blocksOf } from '../../model/message.js';
-import { Flag } from '../../model/row.js';
+import { Flag, isSameDigest } from '../../model/row.js';
 import { appendHistory, idConflict } from '../append.js';
 import type { Arrival } from '../arrival.js';
 import type { Draft } from '../draft.js';
@@ -74,7 +74,7 @@ function withoutRepeats(arrivals: readonly Arrival[]): Arrival[] {
   const byId = new Map<string, Arrival>();
   return arrivals.filter((arrival) => {
     const twin = arrival.id === undefined ? undefined : byId.get(arrival.id);
-    if (twin && twin.digest.join() !== arrival.digest.join()) throw idConflict(arrival, twin.field);
+    if (twin && !isSameDigest(twin.digest, arrival.digest)) throw idConflict(arrival, twin.field);
     if (arrival.id !== undefined && !twin) byId.set(arrival.id, arrival);
     return !twin;
   });
@@ -135,7 +135,8 @@ function echoIn({ session }: Draft, history: readonly Arrival[]): { count: numbe
   let [count, through, holdsOurs] = [0, 0, false];
   for (const source of sources.slice(start)) {
     const digest = digestOf(messages[start + count]!);
-    if (history[count]?.digest.join() !== digest.join()) break;
+    const given = history[count];
+    if (!given || !isSameDigest(given.digest, digest)) break;
     count++;
     through = Math.max(through, 'last' in source ? source.last : 'seq' in source ? source.seq : 0);
     holdsOurs ||= source.kind !== 'message' || !session.index.hasDigest(source.seq, digest);

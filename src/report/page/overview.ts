@@ -1,7 +1,7 @@
 import { describeEvent } from '../../model/describe-event.js';
 import { describeWork } from '../../model/describe-work.js';
 import type { EventOf, HistorianEvent } from '../../model/events.js';
-import { counted, figure, percent } from '../../model/figures.js';
+import { counted, figure, percent, tokensOfLimit } from '../../model/figures.js';
 import { costAfter, NO_COST } from '../cost.js';
 import type { Report } from '../data.js';
 import { html, note } from './elements.js';
@@ -23,7 +23,7 @@ export function overview(): View {
 }
 
 function presentOf({ tokens, contextLimit, queuedWork }: Report): HTMLElement {
-  const size = `${figure(tokens)} of ${figure(contextLimit)} tokens (${percent(tokens, contextLimit)})`;
+  const size = tokensOfLimit(tokens, contextLimit);
   return html('p', { class: 'present' }, `Next request: ${size}. Queued work: ${describeWork(queuedWork)}.`);
 }
 

@@ -111,7 +111,6 @@ it.each([
   ['as an array', (lines) => `[${lines.join(',')}]`],
 ])('is not read as a transcript: %s', async (_, text) => {
   const { path } = await sessionWith([{ role: 'user', content: 'Fix the build.' }]);
-  const lines = [];
-  for await (const line of exportSession(path, 'test')) lines.push(line);
+  const lines = await linesOf(path, 'test');
   expect(() => parseTranscript(text(lines))).toThrow(/own export; give it to historian import/);
 });

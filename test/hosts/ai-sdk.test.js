@@ -1,15 +1,14 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { registerHooks } from 'node:module';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { generateText, jsonSchema, stepCountIs, streamText, wrapLanguageModel } from 'ai';
 import { historianMiddleware, historianTools } from '../../dist/src/hosts/ai-sdk/index.js';
-import { openHistorian } from '../../dist/src/index.js';
+import { scratchHistorian } from './scratch-historian.js';
 import { aiSdkSummarizer } from '../../dist/src/summarize/models/index.js';
 import { assertStory, PROMPT, reportOf, startModel, story, WINDOW } from './scripted-model.js';
 
@@ -38,12 +37,8 @@ const reading = () => story((step) => ({ name: 'read', input: { step } }));
 async function setUp(context, options) {
   const server = await startModel(options);
   const model = createOpenAICompatible({ name: 'mock', baseURL: server.url, includeUsage: true }).chatModel('big');
-  const path = mkdtempSync(join(tmpdir(), 'historian-ai-sdk-'));
-  const historian = await openHistorian({ path, summarizer: aiSdkSummarizer(model, { contextLimit: WINDOW }) });
-  context.after(async () => {
-    await Promise.all([historian.close(), server.close()]);
-    rmSync(path, { recursive: true });
-  });
+  const historian = await scratchHistorian(context, { summarizer: aiSdkSummarizer(model, { contextLimit: WINDOW }) });
+  context.after(() => server.close());
   const wrapped = (given) =>
     wrapLanguageModel({ model, middleware: historianMiddleware(historian, { contextLimit: WINDOW, ...given }) });
   return { server, model, historian, wrapped };

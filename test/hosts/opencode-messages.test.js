@@ -1,12 +1,9 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { it } from 'node:test';
 import { toHistory } from '../../build/src/hosts/opencode/history.js';
 import { toHostMessages } from '../../build/src/hosts/opencode/to-host.js';
 import { withSeqTags } from '../../build/src/hosts/seq-tags.js';
-import { openHistorian } from '../../dist/src/index.js';
+import { scratchHistorian } from './scratch-historian.js';
 
 const MODEL = { providerID: 'anthropic', modelID: 'claude' };
 const USER = { role: 'user', id: 'msg_1', sessionID: 'ses_1', time: { created: 1 }, agent: 'build', model: MODEL };
@@ -23,12 +20,7 @@ const call = (callID, output) => ({
 
 /** A session of one prompt and an answer with these parts. `sent` gives the parts that OpenCode gets back for it. */
 async function answered(test, parts) {
-  const path = mkdtempSync(join(tmpdir(), 'opencode-messages-'));
-  const historian = await openHistorian({ path });
-  test.after(async () => {
-    await historian.close();
-    rmSync(path, { recursive: true });
-  });
+  const historian = await scratchHistorian(test);
   const stored = [
     { info: USER, parts: [text('Look.')] },
     { info: ASSISTANT, parts: [{ type: 'step-start' }, ...parts, { type: 'step-finish' }] },

@@ -1,11 +1,8 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { it } from 'node:test';
 import { addedSince, historyOf } from '../../build/src/hosts/pi/branch.js';
 import { toPiMessages } from '../../build/src/hosts/pi/to-pi.js';
-import { openHistorian } from '../../dist/src/index.js';
+import { scratchHistorian } from './scratch-historian.js';
 
 const IMAGE = { type: 'image', data: 'AAAA', mimeType: 'image/png' };
 const PROMPT = { role: 'user', content: [{ type: 'text', text: 'Look.' }, IMAGE], timestamp: 1_700_000_000_001 };
@@ -36,12 +33,7 @@ function branchOf(...messages) {
 }
 
 async function sessionOn(test, branch) {
-  const path = mkdtempSync(join(tmpdir(), 'pi-messages-'));
-  const historian = await openHistorian({ path });
-  test.after(async () => {
-    await historian.close();
-    rmSync(path, { recursive: true });
-  });
+  const historian = await scratchHistorian(test);
   const session = await historian.session('pi');
   await session.sync(historyOf(branch));
   return session;

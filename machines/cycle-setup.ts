@@ -43,8 +43,8 @@ export interface CycleContext {
   /** Without it, only a wrapup starts work. */
   background: boolean;
   wrapups: Wrapup[];
-  /** How many changes were announced, how many when this pass began, and how many a pass has acted on. */
-  changes: { announced: number; atPass: number; seen: number };
+  /** The latest change: no pass has begun on it, one has, or one has acted on it. */
+  change: 'new' | 'inPass' | 'seen';
   patience: Patience;
   /** Passes in a row that found usage blocked above the threshold. */
   blockedPasses: number;
@@ -77,7 +77,12 @@ export function blockerOf(event: unknown): StallCause | undefined {
   return pass.kind === 'rest' ? pass.blockedBy : undefined;
 }
 
-/** The cycle's vocabulary: its effects, and what its actions and guards do with the context. */
+const mayWork = ({ background, wrapups }: CycleContext): boolean => background || wrapups.length > 0;
+
+/** A change that came during the pass is left for the next. */
+const afterPass = ({ change }: CycleContext): CycleContext['change'] => (change === 'new' ? 'new' : 'seen');
+
+/** The cycle's vocabulary: its effects, actions and guards. Each `assign` copies the whole state, so a step has few. */
 export const cycleSetup = setup({
   types: {
     context: {} as CycleContext,
@@ -116,29 +121,32 @@ export const cycleSetup = setup({
     freeLease: () => {},
 
     noteBudgetSpent: raise({ type: 'budgetSpent' }),
-    addWrapup: assign({ wrapups: ({ context, event }) => [...context.wrapups, wrapupOf(event)] }),
+    addWrapup: assign({ wrapups: ({ context, event }) => [...context.wrapups, wrapupOf(event)], change: 'new' }),
     dropWrapup: assign({ wrapups: ({ context, event }) => context.wrapups.filter((each) => each !== wrapupOf(event)) }),
     keepStall: assign(({ context }, { cause }: Stall) => ({
       stall: cause,
       patience: { ...context.patience, mayTry: false },
     })),
-    countChange: assign({ changes: ({ context: { changes } }) => ({ ...changes, announced: changes.announced + 1 }) }),
-    beginPass: assign({ changes: ({ context: { changes } }) => ({ ...changes, atPass: changes.announced }) }),
-    seeChanges: assign({ changes: ({ context: { changes } }) => ({ ...changes, seen: changes.atPass }) }),
-    askForPass: assign({ changes: ({ context: { changes } }) => ({ ...changes, seen: -1 }) }),
+    askForPass: assign({ change: 'new' }),
+    beginPass: assign(({ context: { change } }) => ({
+      snapshot: null,
+      answer: null,
+      change: change === 'seen' ? 'seen' : 'inPass',
+    })),
+    seeChanges: assign({ change: ({ context }) => afterPass(context) }),
     allowOneTry: assign({ patience: ({ context }) => afterStall(context.patience) }),
     keepFire: assign(({ context, event }) => ({
+      change: afterPass(context),
       snapshot: outputOf<Fire>(event).snapshot,
       patience: { ...context.patience, mayTry: false },
     })),
     keepSnapshot: assign({ snapshot: ({ event }) => outputOf<Snapshot>(event) }),
     keepAnswer: assign({ answer: ({ event }) => outputOf<{ answer: unknown }>(event).answer }),
-    forgetJob: assign({ snapshot: null, answer: null }),
-    countRest: assign(({ context, event }) =>
-      blockerOf(event)
-        ? { patience: FRESH, blockedPasses: context.blockedPasses + 1 }
-        : { patience: FRESH, blockedPasses: 0, stall: null },
-    ),
+    countRest: assign(({ context, event }) => ({
+      change: afterPass(context),
+      patience: FRESH,
+      ...(blockerOf(event) ? { blockedPasses: context.blockedPasses + 1 } : { blockedPasses: 0, stall: null }),
+    })),
     countPublish: assign(({ context }) => ({
       patience: FRESH,
       stall: context.blockedPasses >= STALL_PASSES ? context.stall : null,
@@ -160,7 +168,8 @@ export const cycleSetup = setup({
     countFault: assign({ patience: ({ context }) => afterFailure(context.patience, { cause: 'engine' }) }),
   },
   guards: {
-    mayWork: ({ context }) => context.background || context.wrapups.length > 0,
+    mayWork: ({ context }) => mayWork(context),
+    isNews: ({ context }) => context.change !== 'new' && mayWork(context),
     noWrapupIsLeft: ({ context }) => context.wrapups.length === 0,
     isTriggering: stateIn({ work: 'triggering' }),
     isPaused: stateIn({ pause: 'on' }),
@@ -177,9 +186,9 @@ export const cycleSetup = setup({
       stateIn({ pause: 'off' }),
       stateIn({ budget: 'open' }),
     ]),
-    hasChanged: ({ context: { changes } }) => changes.announced > changes.seen,
-    mayRetry: ({ context: { changes, patience } }) =>
-      !patience.isToldToWait && (changes.announced > changes.seen || patience.hasMovedOn),
+    hasChanged: ({ context }) => context.change !== 'seen',
+    mayRetry: ({ context: { change, patience } }) =>
+      !patience.isToldToWait && (change !== 'seen' || patience.hasMovedOn),
     isStuck: ({ context }) => isStuck(context.patience),
     fired: ({ event }) => outputOf<Pass>(event).kind === 'fire',
     firedInVain: ({ context, event }) => outputOf<Pass>(event).kind === 'fire' && isStuck(context.patience),

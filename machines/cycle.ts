@@ -49,14 +49,14 @@ const work = cycleSetup.createStateConfig({
   states: {
     idle: {
       tags: 'atRest',
-      entry: [enter('idle'), 'forgetJob', 'freeSlot'],
+      entry: [enter('idle'), 'freeSlot'],
       always: [
         { guard: 'hasChanged', target: 'triggering' },
         { guard: 'isStuck', target: 'triggering' },
       ],
     },
     triggering: {
-      entry: [enter('triggering'), 'forgetJob', 'beginPass'],
+      entry: [enter('triggering'), 'beginPass'],
       invoke: {
         src: 'trigger',
         input: keepFrom,
@@ -65,16 +65,16 @@ const work = cycleSetup.createStateConfig({
           {
             guard: 'fired',
             target: 'waiting',
-            actions: ['seeChanges', 'keepFire', { type: 'reportFire', params: ({ event }) => outputOf<Fire>(event) }],
+            actions: ['keepFire', { type: 'reportFire', params: ({ event }) => outputOf<Fire>(event) }],
           },
           {
             guard: 'staysBlocked',
             target: 'stalled',
-            actions: ['seeChanges', 'countRest', ...stall(({ event }) => blockerOf(event)!)],
+            actions: ['countRest', ...stall(({ event }) => blockerOf(event)!)],
           },
           // The alarm must not wait for the host's next message, which may never fit.
           { guard: 'isBlocked', target: 'idle', actions: ['countRest', 'askForPass'] },
-          { target: 'idle', actions: ['seeChanges', 'countRest'] },
+          { target: 'idle', actions: 'countRest' },
         ],
         onError: { target: 'stalled', actions: ['seeChanges', ...fault, ...stall(() => 'engine')] },
       },
@@ -206,9 +206,9 @@ const pause = cycleSetup.createStateConfig({
 const wrapup = cycleSetup.createStateConfig({
   initial: 'none',
   states: {
-    none: { on: { wrapup: { target: 'running', actions: ['addWrapup', 'countChange'] } } },
+    none: { on: { wrapup: { target: 'running', actions: 'addWrapup' } } },
     running: {
-      on: { wrapup: { actions: ['addWrapup', 'countChange'] }, wrapupEnded: { actions: 'dropWrapup' } },
+      on: { wrapup: { actions: 'addWrapup' }, wrapupEnded: { actions: 'dropWrapup' } },
       always: { guard: 'noWrapupIsLeft', target: 'none' },
     },
   },
@@ -241,7 +241,7 @@ export const cycleMachine = cycleSetup.createMachine({
   context: ({ input }) => ({
     background: input.background,
     wrapups: [],
-    changes: { announced: 0, atPass: 0, seen: 0 },
+    change: 'seen',
     patience: FRESH,
     blockedPasses: 0,
     stall: null,
@@ -249,7 +249,7 @@ export const cycleMachine = cycleSetup.createMachine({
     answer: null,
     learning: { asked: 0, running: 0 },
   }),
-  on: { changed: { guard: 'mayWork', actions: 'countChange' } },
+  on: { changed: { guard: 'isNews', actions: 'askForPass' } },
   states: { work, lease, budget, pause, wrapup, learning },
 });
 

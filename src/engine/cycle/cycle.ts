@@ -27,7 +27,7 @@ const CLOCK = {
   clearTimeout,
 };
 
-/** Changes that leave the trigger quiet share one pass, this long after the first of them. */
+/** Changes that leave the trigger quiet share one pass, this long after the last of them. */
 const QUIET_PASS_MS = 2_000;
 
 /** What the cycles of one engine share. */
@@ -147,9 +147,8 @@ export class Cycle {
   stepped(): void {
     const { work, wrapup } = this.#now.value;
     const mayWait = (work === 'idle' || work === 'triggering') && wrapup === 'none' && this.#isActive;
-    if (mayWait && this.planner.staysQuiet())
-      this.#quietPass ??= setTimeout(() => this.changed(), QUIET_PASS_MS).unref();
-    else this.changed();
+    if (!mayWait || !this.planner.staysQuiet()) return this.changed();
+    this.#quietPass = this.#quietPass?.refresh() ?? setTimeout(() => this.changed(), QUIET_PASS_MS).unref();
   }
 
   changed(): void {

@@ -66,15 +66,18 @@ function stagedLayout(session: SessionView, budget: number): Layout {
 /** The layout that a swap would store now. */
 export function swappedLayout(session: SessionView, budget: number): Layout {
   const { index, state } = session;
-  const pressure = pressureOf(session);
+  const staged = stagedLayout(session, budget);
+  const pressure = budget === state.options.contextLimit ? pressureOf(session, staged) : pressureOf(session);
   const tail = tailStart(index, tailBudget({ state, pressure }, pressure.usage));
   const maskedBefore = Math.max(state.layout.maskedBefore, tail);
-  return { ...stagedLayout(session, budget), maskedBefore, through: index.lastSeq };
+  return { ...staged, maskedBefore, through: index.lastSeq };
 }
 
-export function pressureOf(session: SessionView): Pressure {
+export function pressureOf(
+  session: SessionView,
+  staged = stagedLayout(session, session.state.options.contextLimit),
+): Pressure {
   const { options, calibration, layout } = session.state;
-  const staged = stagedLayout(session, options.contextLimit);
   const projected = measure(session, staged);
   const counted = isOutdated(session, staged) ? projected : measure(session, layout);
   const percent = (size: number): number => (100 * pressingTokens(calibration, size)) / options.contextLimit;
@@ -137,8 +140,11 @@ export function swapReason(
 ): SwapReason | undefined {
   const { layout, sent, options, calibration } = session.state;
   if (memories === 'stale' || isOutdated(session, next)) return 'changed';
-  const [size, nextSize] = [measure(session, layout), measure(session, next)];
+  const size = measure(session, layout);
   const threshold = countedBudget(calibration, thresholdTokens(options));
+  const hasExpired = sent !== null && options.cacheTtlMs !== null && now - sent.time >= options.cacheTtlMs;
+  if (!flush && !hasExpired && size < threshold && !isDegraded(layout)) return undefined;
+  const nextSize = measure(session, next);
   if (isDegraded(layout)) {
     if (
       nextSize <= Math.min(countedBudget(calibration, budget) - reserved, flush ? Infinity : Math.max(threshold, size))
@@ -155,6 +161,5 @@ export function swapReason(
   if (flush && (bringsStaged || freesByMasking)) return 'flush';
   const freesMuch = size - nextSize >= WORTH_A_SWAP * size;
   if (size >= threshold && freesMuch) return 'threshold';
-  const hasExpired = sent !== null && options.cacheTtlMs !== null && now - sent.time >= options.cacheTtlMs;
   return hasExpired && (bringsStaged || (freesByMasking && freesMuch)) ? 'cache-expired' : undefined;
 }

@@ -30,6 +30,8 @@ function sorted(ranges: readonly Range[]): readonly Range[] {
 
 /** The seqs of both lists, as sorted ranges that neither overlap nor touch. Empty ranges vanish. */
 export function union(ranges: readonly Range[], more: readonly Range[] = []): Range[] {
+  const lone = ranges.length + more.length === 1 ? (ranges[0] ?? more[0]) : undefined;
+  if (lone) return lone.last < lone.first ? [] : [{ first: lone.first, last: lone.last }];
   const a = sorted(ranges);
   const b = sorted(more);
   const joined: Range[] = [];
@@ -46,10 +48,11 @@ export function union(ranges: readonly Range[], more: readonly Range[] = []): Ra
 
 /** What is left of `ranges` without `holes`, in order. */
 export function subtract(ranges: readonly Range[], holes: readonly Range[]): Range[] {
+  if (holes.length === 0) return union(ranges);
   const cuts = sorted(holes);
   const left: Range[] = [];
   let at = 0;
-  for (const range of union(ranges)) {
+  for (const range of ranges.length > 1 ? union(ranges) : ranges) {
     let { first } = range;
     for (; at < cuts.length && cuts[at]!.first <= range.last; at++) {
       const cut = cuts[at]!;

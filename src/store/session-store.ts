@@ -97,6 +97,11 @@ export class SessionStore implements RequestTexts {
   }
 
   bodies({ first, last }: Range): Iterable<{ seq: number; json: string }> {
+    // Quotes read hundreds of single messages, and a cursor costs several times a lookup.
+    if (first === last) {
+      const json = this.#db.bodies.get([this.key, first], this.#reading);
+      return json === undefined ? [] : [{ seq: first, json }];
+    }
     const entries = this.#db.bodies.getRange({ start: [this.key, first], end: [this.key, last + 1], ...this.#reading });
     return entries.map(({ key, value }) => ({ seq: key[1], json: value }));
   }

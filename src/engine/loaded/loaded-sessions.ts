@@ -212,6 +212,7 @@ export class LoadedSessions {
   }
 
   #sweep(): void {
+    this.runtime.lastRenders.sweep();
     const idleSince = Date.now() - this.#loading.evictAfterMs;
     for (const [id, { cycle, usedAt }] of this.#byId) {
       const isCrowded = this.#byId.size > ROOMY_COUNT;

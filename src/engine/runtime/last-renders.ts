@@ -3,8 +3,8 @@ import { LRUCache } from 'lru-cache';
 import type { LastRender, RenderedHistory } from '../../compile/render-history.js';
 import { heapBytesOf } from '../../model/json-size.js';
 
-/** In bytes. So little is soon rendered again, and small sessions stay small. */
-const LEAST_SIZE = 2 ** 16;
+/** A history of fewer bytes is soon rendered again. It is kept only between quick steps, so idle sessions stay small. */
+const SMALL = { size: 2 ** 16, keptMs: 2_000 };
 /** Over all sessions. */
 const MOST_SIZE = Math.min(2 ** 27, Math.floor(getHeapStatistics().heap_size_limit / 16));
 
@@ -23,6 +23,10 @@ export class LastRenders {
     this.#byOwner.delete(owner);
   }
 
+  sweep(): void {
+    this.#byOwner.purgeStale();
+  }
+
   #keep(owner: object, history: RenderedHistory): void {
     const { entries } = history.repairs;
     const last = this.#byOwner.peek(owner);
@@ -30,7 +34,6 @@ export class LastRenders {
     // Only what a history adds to the last one is measured.
     const isLonger = last && before.at(-1) === entries[before.length - 1];
     const size = isLonger ? last.size + heapBytesOf(entries.slice(before.length)) : heapBytesOf(entries);
-    if (size < LEAST_SIZE) this.forget(owner);
-    else this.#byOwner.set(owner, { history, size });
+    this.#byOwner.set(owner, { history, size }, { ttl: size < SMALL.size ? SMALL.keptMs : 0 });
   }
 }

@@ -77,6 +77,14 @@ export function blockerOf(event: unknown): StallCause | undefined {
   return pass.kind === 'rest' ? pass.blockedBy : undefined;
 }
 
+/** Nothing runs in these, and nothing will before a change, a retry or a resume. */
+export const AT_REST = [
+  { work: 'idle' },
+  { work: 'stalled' },
+  { work: { waiting: 'forResume' } },
+  { work: { backingOff: 'paused' } },
+] as const;
+
 const mayWork = ({ background, wrapups }: CycleContext): boolean => background || wrapups.length > 0;
 
 /** A change that came during the pass is left for the next. */
@@ -88,7 +96,6 @@ export const cycleSetup = setup({
     context: {} as CycleContext,
     events: {} as CycleEvent,
     input: {} as { background: boolean },
-    tags: {} as 'atRest',
   },
   actors: {
     /** It is given the start of a running wrapup's tail. */
@@ -120,6 +127,7 @@ export const cycleSetup = setup({
     renewLease: () => {},
     freeLease: () => {},
 
+    noteChange: raise({ type: 'changed' }),
     noteBudgetSpent: raise({ type: 'budgetSpent' }),
     addWrapup: assign({ wrapups: ({ context, event }) => [...context.wrapups, wrapupOf(event)], change: 'new' }),
     dropWrapup: assign({ wrapups: ({ context, event }) => context.wrapups.filter((each) => each !== wrapupOf(event)) }),
@@ -156,7 +164,7 @@ export const cycleSetup = setup({
       patience: ({ context, event }) => afterFailure(context.patience, outputOf<{ failure: Failure }>(event).failure),
     }),
     excuse: assign({ patience: ({ context }) => ({ ...context.patience, backOffMs: 0, mayTry: true }) }),
-    yieldTurn: assign({ patience: ({ context }) => afterNoRoom(context.patience) }),
+    waitForRoom: assign({ patience: ({ context }) => afterNoRoom(context.patience) }),
     askToLearn: assign(({ context: { learning }, event }) => ({
       learning: { ...learning, asked: Math.max(learning.asked, (event as { through: number }).through) },
     })),
@@ -168,16 +176,13 @@ export const cycleSetup = setup({
     countFault: assign({ patience: ({ context }) => afterFailure(context.patience, { cause: 'engine' }) }),
   },
   guards: {
-    mayWork: ({ context }) => mayWork(context),
+    isUnwanted: ({ context }) => !mayWork(context),
     isNews: ({ context }) => context.change !== 'new' && mayWork(context),
     noWrapupIsLeft: ({ context }) => context.wrapups.length === 0,
     isTriggering: stateIn({ work: 'triggering' }),
     isPaused: stateIn({ pause: 'on' }),
-    isAtRest: or([
-      stateIn({ work: 'idle' }),
-      stateIn({ work: 'stalled' }),
-      stateIn({ work: { waiting: 'forResume' } }),
-    ]),
+    waitsInPause: and([stateIn({ pause: 'on' }), ({ context }) => context.patience.backOffMs > 0]),
+    isAtRest: or(AT_REST.map((state) => stateIn(state))),
     /** Summaries go first, and a process that has the lease will learn by itself. */
     mayLearn: and([
       ({ context }) => context.learning.asked > 0,
@@ -186,10 +191,10 @@ export const cycleSetup = setup({
       stateIn({ pause: 'off' }),
       stateIn({ budget: 'open' }),
     ]),
-    hasChanged: ({ context }) => context.change !== 'seen',
+    hasChanged: ({ context }) => context.change !== 'seen' && mayWork(context),
     mayRetry: ({ context: { change, patience } }) =>
       !patience.isToldToWait && (change !== 'seen' || patience.hasMovedOn),
-    isStuck: ({ context }) => isStuck(context.patience),
+    isStuck: ({ context }) => isStuck(context.patience) && mayWork(context),
     fired: ({ event }) => outputOf<Pass>(event).kind === 'fire',
     firedInVain: ({ context, event }) => outputOf<Pass>(event).kind === 'fire' && isStuck(context.patience),
     isBlocked: ({ event }) => blockerOf(event) !== undefined,

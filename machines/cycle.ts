@@ -31,7 +31,10 @@ const fault = [
   'countFault',
 ] as const;
 
-const unfunded = ['yieldTurn', ...stall(() => 'spend-limit'), 'noteBudgetSpent'] as const;
+const unfunded = ['waitForRoom', ...stall(() => 'spend-limit'), 'noteBudgetSpent'] as const;
+
+/** The wrapup that asked for this work has ended, and `background` is off. */
+const unwanted = { guard: 'isUnwanted', target: '#cycle.work.idle' } as const;
 
 const refresh = {
   src: 'refreshSnapshot',
@@ -48,7 +51,6 @@ const work = cycleSetup.createStateConfig({
   initial: 'idle',
   states: {
     idle: {
-      tags: 'atRest',
       entry: [enter('idle'), 'freeSlot'],
       always: [
         { guard: 'hasChanged', target: 'triggering' },
@@ -57,6 +59,7 @@ const work = cycleSetup.createStateConfig({
     },
     triggering: {
       entry: [enter('triggering'), 'beginPass'],
+      always: unwanted,
       invoke: {
         src: 'trigger',
         input: keepFrom,
@@ -95,7 +98,7 @@ const work = cycleSetup.createStateConfig({
             onError: { target: '#cycle.work.backingOff', actions: [...fault, 'freeSlot'] },
           },
         },
-        forResume: { tags: 'atRest', entry: 'reportPause', on: { resume: 'forSlot' } },
+        forResume: { entry: 'reportPause', always: unwanted, on: { resume: 'forSlot' } },
         forLease: {
           invoke: {
             src: 'takeLease',
@@ -134,7 +137,7 @@ const work = cycleSetup.createStateConfig({
         onDone: [
           { guard: 'wasAccepted', target: 'publishing', actions: 'keepAnswer' },
           { guard: 'budgetIsSpent', target: 'stalled', actions: [...unfunded] },
-          { guard: 'budgetIsHeld', target: 'backingOff', actions: 'yieldTurn' },
+          { guard: 'budgetIsHeld', target: 'backingOff', actions: 'waitForRoom' },
           { target: 'backingOff', actions: 'countFailure' },
         ],
         onError: { target: 'backingOff', actions: [...fault] },
@@ -155,9 +158,10 @@ const work = cycleSetup.createStateConfig({
     backingOff: {
       entry: enter('backingOff'),
       after: { backOff: 'triggering' },
+      initial: 'active',
+      states: { active: { always: { guard: 'waitsInPause', target: 'paused' } }, paused: { on: { resume: 'active' } } },
     },
     stalled: {
-      tags: 'atRest',
       entry: enter('stalled'),
       exit: 'allowOneTry',
       always: { guard: 'mayRetry', target: 'triggering' },
@@ -177,23 +181,21 @@ const lease = cycleSetup.createStateConfig({
       on: { leaseRefused: 'elsewhere' },
     },
     elsewhere: {
-      invoke: { src: 'watchLease', onDone: { target: 'free', actions: raise({ type: 'changed' }) } },
+      invoke: { src: 'watchLease', onDone: { target: 'free', actions: 'noteChange' } },
       on: { leaseTaken: 'held' },
     },
   },
 });
 
-/** Every pass asks anew, since the session may have moved to another group. */
+/** Every pass and every call to learn asks anew: the budget may have been raised, or the session moved to another group. */
 const budget = cycleSetup.createStateConfig({
   initial: 'open',
   states: {
     open: { on: { budgetSpent: 'spent' } },
     spent: {
       always: { guard: 'isTriggering', target: 'open' },
-      invoke: {
-        src: 'watchBudget',
-        onDone: { guard: 'mayWork', target: 'open', actions: raise({ type: 'changed' }) },
-      },
+      invoke: { src: 'watchBudget', onDone: { target: 'open', actions: 'noteChange' } },
+      on: { learn: { target: 'open', actions: 'noteChange' } },
     },
   },
 });
@@ -255,5 +257,5 @@ export const cycleMachine = cycleSetup.createMachine({
 
 /** What `status` and `transition` events call the state. */
 export function workStateOf({ value }: SnapshotFrom<typeof cycleMachine>): CycleState {
-  return typeof value.work === 'string' ? value.work : 'waiting';
+  return typeof value.work === 'string' ? value.work : (Object.keys(value.work)[0] as CycleState);
 }

@@ -66,6 +66,17 @@ describe('steps that leave the trigger quiet', () => {
     expect(newPasses()).toBe(1);
   });
 
+  it('put that pass off for as long as they go on', async ({ onTestFinished }) => {
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { session, newPasses } = await afterQuietSteps();
+    for (const message of turns(3, 10)) {
+      vi.advanceTimersByTime(500);
+      await session.append([message]);
+    }
+    expect(newPasses()).toBe(0);
+  });
+
   it('get that pass without another call', async () => {
     const { next, newPasses } = await afterQuietSteps();
     await next(({ to }) => to === 'idle');

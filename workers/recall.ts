@@ -10,8 +10,6 @@ export interface SearchTask {
   path: string;
   target: { id: string; key: number } | { scope: Scope };
   question: Question;
-  /** Sessions whose indexes can go. */
-  forgotten: number[];
 }
 
 /** A thread serves one engine, and so one store. */
@@ -32,10 +30,15 @@ function corpusOf(store: Store, target: SearchTask['target']): Corpus | null {
   return session?.key === target.key ? { key: session.key, sessions: [session] } : null;
 }
 
+/** Drops a session's index, and tells whether the thread holds any other. */
+export function forgetIndex(key: number): boolean {
+  warm?.indexes.forget(key);
+  return warm?.indexes.isEmpty === false;
+}
+
 /** Gives null if the session has been deleted. */
-export async function searchStored({ path, target, question, forgotten }: SearchTask): Promise<Answer | null> {
+export async function searchStored({ path, target, question }: SearchTask): Promise<Answer | null> {
   const { store, indexes } = (warm ??= await open(path));
-  for (const each of forgotten) indexes.forget(each);
   try {
     const corpus = corpusOf(store, target);
     return corpus && indexes.search(corpus, question);

@@ -1,6 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { check } from '../validation/check.js';
-import { closed } from '../model/errors.js';
+import { closed, hasCode } from '../model/errors.js';
 import type { Historian, HistorianOptions } from '../model/interface.js';
 import { checkId } from '../validation/limits.js';
 import { ARGUMENTS, checkHistorianOptions, checkSessionOptions } from '../validation/option-schemas.js';
@@ -27,13 +27,14 @@ import { Listeners } from './runtime/listeners.js';
 import { Pacer } from '../pacing/pacer.js';
 import { Pool } from './runtime/pool.js';
 import { Queues } from './runtime/queues.js';
-import { budgetCalls } from './scopes/budgets.js';
-import { memoryCalls } from './scopes/memories.js';
+import { inRounds } from './runtime/rounds.js';
 import { type Engine, sessionHandle } from './session.js';
+import { budgetCalls } from './tenants/budgets.js';
 import { FolderRewrite } from './tenants/folder-rewrite.js';
 import { Groups } from './tenants/groups.js';
-import { Retention } from './tenants/retention.js';
-import { Upkeep } from './tenants/upkeep.js';
+import { memoryCalls } from './tenants/memories.js';
+import { retention } from './tenants/retention.js';
+import { upkeep } from './tenants/upkeep.js';
 
 const CONCURRENCY = 4;
 const PAGE_SESSIONS = 100;
@@ -76,8 +77,6 @@ function engineOn(store: Store, pool: Pool, options: HistorianOptions): Engine {
       forgetCounted();
     },
   });
-  if (settings.background) store.sweepLeftovers();
-  if (settings.background && options.resume !== false && !store.record.upstream) sessions.resumePending();
   return { sessions, recall, meaning, lastSyncs, queuedText: new QueuedText(options.maxQueuedCharacters) };
 }
 
@@ -90,12 +89,8 @@ export async function openHistorian(options: HistorianOptions): Promise<Historia
   const engine = engineOn(store, pool, options);
   const { sessions, recall, meaning } = engine;
   const groups = new Groups(sessions, recall, new FolderRewrite(store.file, sessions.runtime.queues, recall));
-  const { retainMs, resume } = options;
-  const background = (options.background ?? true) === true;
-  const { upstream } = store.record;
-  const upkeep =
-    upstream && new Upkeep(upstream, sessions, groups, { resumes: background && resume !== false, sweeps: background });
-  const retention = background && retainMs !== undefined ? new Retention(sessions, retainMs) : undefined;
+  const stopping = new AbortController();
+  const chores: Promise<void>[] = [];
   let closing: Promise<void> | undefined;
 
   const historian: Historian = {
@@ -163,8 +158,8 @@ export async function openHistorian(options: HistorianOptions): Promise<Historia
       const { drainMs = 0 } = check(ARGUMENTS.closing, given, 'options');
       return (closing ??= (async () => {
         const drainEnd = Date.now() + drainMs;
-        retention?.stop();
-        await Promise.all([upkeep?.stop(), sessions.close(drainMs)]);
+        stopping.abort();
+        await Promise.all([...chores, sessions.close(drainMs)]);
         await groups.ended();
         if (drainMs > 0) await inTime(meaning?.maker?.drained(), Math.max(0, drainEnd - Date.now()), () => {});
         await meaning?.close();
@@ -173,11 +168,20 @@ export async function openHistorian(options: HistorianOptions): Promise<Historia
       })());
     },
   };
-  try {
-    await upkeep?.start();
-  } catch (error) {
-    await historian.close();
-    throw error;
+  const { upstream } = store.record;
+  // What was erased while this node was away is erased here before it serves, unless another process shares the folder.
+  if (upstream) {
+    await groups.followDeletions(upstream).catch(async (error: unknown) => {
+      if (hasCode(error, 'store-in-use')) return;
+      await historian.close();
+      throw error;
+    });
   }
+  const { background = true, resume = true, retainMs } = options;
+  const duties = { sweeps: background === true, resumes: background === true && resume };
+  if (duties.sweeps) store.sweepLeftovers();
+  if (upstream) chores.push(inRounds(upkeep(upstream, sessions, groups, duties), stopping.signal));
+  else if (duties.resumes) sessions.resumePending();
+  if (duties.sweeps && retainMs !== undefined) chores.push(inRounds(retention(sessions, retainMs), stopping.signal));
   return historian;
 }

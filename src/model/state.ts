@@ -30,6 +30,8 @@ export interface Lease {
   epoch: number;
   /** 0 once released. */
   expires: number;
+  /** When it was written, in milliseconds of its machine's monotonic clock. */
+  tick?: number;
 }
 
 /** It stands until something is published, or the work is gone. */

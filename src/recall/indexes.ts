@@ -11,6 +11,10 @@ export class Indexes {
     this.#mostBytes = mostBytes;
   }
 
+  get isEmpty(): boolean {
+    return this.#byKey.size === 0;
+  }
+
   search(corpus: Corpus, question: Question): Answer {
     const index = this.#byKey.get(corpus.key)?.index ?? new SearchIndex(this.#mostBytes);
     // It is put back only after the search, so one that a failure left half updated is never used again.

@@ -53,7 +53,7 @@ export class ThreadedRecord extends FolderRecord {
   }
 
   async #handOver(session: SessionKey, change: Change, here: () => Promise<boolean>): Promise<boolean> {
-    const { root, headers } = this.#db;
+    const { root, headers, writes } = this.#db;
     const slices: PackedCommit['slices'] = [];
     for (const list of LISTS) {
       for (const slice of slicesOf<unknown>(change[list] ?? [])) {
@@ -63,9 +63,8 @@ export class ThreadedRecord extends FolderRecord {
     }
     const bare = { ...change, rows: [], bodies: [], names: [], summaries: [], withdrawn: [], revised: [] };
     try {
-      return await this.#elsewhere({ path: this.#path, session, change: bare, slices }).finally(() =>
-        root.resetReadTxn(),
-      );
+      const committing = this.#elsewhere({ path: this.#path, session, change: bare, slices });
+      return await writes.watching(committing).finally(() => root.resetReadTxn());
     } catch (cause) {
       // A slow commit is better than none, and if the store is at fault, it says how.
       if (headers.getEntry(session)?.version === change.header.revision - 1) return here();

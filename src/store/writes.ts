@@ -48,6 +48,12 @@ export class Writes {
     return this.#gate.tryEnter() ? write() : new Promise((resolve) => this.#gate.enter(() => resolve(write())));
   }
 
+  /** Gives another thread's write the same warning if it waits. A worker's own does not reach the host. */
+  watching<T>(write: Promise<T>): Promise<T> {
+    this.#begin();
+    return write.finally(() => this.#end());
+  }
+
   /** Runs `work` once every write so far is on the disk. Later ones wait for its end. */
   hold<T>(work: () => Promise<T>): Promise<T> {
     return this.#gate.hold(async () => {
@@ -80,10 +86,9 @@ export class Writes {
   /** A thousand sessions may write at once, so this makes as few promises as it can. */
   async #write<T>(queue: () => Promise<T>, stands: Stands | undefined, durably: boolean, gate?: Gate): Promise<T> {
     this.#hasWritten = true;
-    this.#watch ??= setInterval(() => this.#tick(), 1_000).unref();
     const turn = this.#turns.begin();
     let flushed: PromiseLike<unknown> | undefined;
-    this.#unfinished++;
+    this.#begin();
     try {
       let result: T;
       try {
@@ -110,10 +115,19 @@ export class Writes {
       const problem = `the store could not be written: ${messageOf(cause)}; ${outcome}`;
       throw new HistorianError('store-failed', problem, { cause, mayStand });
     } finally {
-      this.#secondsWaited = 0;
       gate?.leave();
-      if (--this.#unfinished === 0) for (const goOn of this.#closers.splice(0)) goOn();
+      this.#end();
     }
+  }
+
+  #begin(): void {
+    this.#watch ??= setInterval(() => this.#tick(), 1_000).unref();
+    this.#unfinished++;
+  }
+
+  #end(): void {
+    this.#secondsWaited = 0;
+    if (--this.#unfinished === 0) for (const goOn of this.#closers.splice(0)) goOn();
   }
 
   /** The snapshot of a reader that was killed keeps every later page from being used again. LMDB looks every 10 minutes. */

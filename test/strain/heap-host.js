@@ -51,6 +51,23 @@ async function deleting() {
   return { whileHeld, afterDeleting: (await megabytes()) - before };
 }
 
+const threads = () => process.report.getReport().workers.length;
+
+/** Two sessions are large enough to be searched in a thread. */
+async function searching() {
+  for (const id of ['one', 'two']) {
+    const session = await historian.session(id, { auto: false });
+    await session.append([user('The cache is stale.', 40_000)]);
+    await session.search('cache');
+  }
+  await historian.deleteSession('one');
+  await (await historian.session('two')).search('cache');
+  const whileOneIsLeft = threads();
+  await historian.deleteSession('two');
+  for (let looks = 0; looks < 300 && threads() > 0; looks++) await setTimeout(100);
+  return { whileOneIsLeft, afterDeleting: threads() };
+}
+
 const BATCHES = {
   text: () => [user('ab cd '.repeat(100_000), 9)],
   Han: () => [user([{ type: 'text', text: '建物'.repeat(200_000) }], 9)],
@@ -68,5 +85,6 @@ async function flooding(batch) {
   return code;
 }
 
-console.log(JSON.stringify(await (story === 'delete' ? deleting() : flooding(BATCHES[story]()))));
+const tell = { delete: deleting, search: searching }[story] ?? (() => flooding(BATCHES[story]()));
+console.log(JSON.stringify(await tell()));
 process.exit(0);

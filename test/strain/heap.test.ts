@@ -17,6 +17,10 @@ it('I2: the text of a deleted session leaves the heap', { timeout: 120_000 }, as
   expect(afterDeleting).toBeLessThan(1.5);
 });
 
+it('I2: the search thread ends with the last session whose index it holds', async () => {
+  expect(await outputOf('search')).toEqual({ whileOneIsLeft: 1, afterDeleting: 0 });
+});
+
 it.each(['text', 'Han', 'tiny messages'])(
   'I2: unawaited appends of %s are refused before a small heap is full',
   { timeout: 120_000 },

@@ -65,6 +65,15 @@ it('I6: takes the lease of a dead process at once, but does not judge a pid of a
   expect((await watching(elsewhere)).eventsOf('noop')).toMatchObject([{ reason: 'lease-held' }]);
 });
 
+it.each([
+  ['in another container', ({ holder, tick }) => ({ holder: `${holder}-of-another`, tick: tick - 20_000 })],
+  ['before a restart', ({ holder, tick }) => ({ holder: `${holder}-of-another`, tick: tick + HOUR })],
+  ['by 0.1.0', () => ({ holder: 'engine', tick: undefined })],
+])('I6: takes at once a lease that was written %s, and has run out', async (_, change) => {
+  const path = await orphaned((lease) => ({ ...change(lease), expires: Date.now() - 5_000 }));
+  expect((await watching(path)).requests).toHaveLength(1);
+});
+
 it('I6: gives the lease up while it is paused', async () => {
   const holder = await holding();
   await holder.historian.pause();

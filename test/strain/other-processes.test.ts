@@ -46,6 +46,7 @@ it.skipIf(process.platform === 'win32')(
     await sleeper.said('isFrozen');
 
     const writer = startUser(path, ['count', 'backup', 'append']);
+    const bulkWriter = startUser(path, ['appendMany']);
     const [, report, command] = await Promise.all([
       writer.said('warning'),
       checkStore(path, { repair: true }),
@@ -61,10 +62,19 @@ it.skipIf(process.platform === 'win32')(
       code: expect.any(Number),
       stdout: expect.stringContaining('suspended in a commit'),
     });
+    await bulkWriter.said('warning');
     await expect(vacuumStore(path)).rejects.toMatchObject({ code: 'store-in-use' });
 
     sleeper.child.kill('SIGCONT');
-    expect((await writer.ended).lines.at(-1)).toEqual({ act: 'append', value: [5] });
+    expect((await writer.ended).lines.at(-1)).toEqual({ act: 'append', value: [expect.any(Number)] });
+    expect((await bulkWriter.ended).lines.at(-1)).toEqual({ act: 'appendMany', value: 13_000 });
     expect(await checkStore(path)).toMatchObject({ sound: true });
   },
 );
+
+it('keeps a process alive through a drain in which nothing else is running', async () => {
+  const { historian, path } = await sessionWith(turns(2));
+  await historian.close();
+  const { ended } = startUser(path, ['drainUnanswered']);
+  expect(await ended).toEqual({ exit: 0, lines: [{ act: 'drainUnanswered', value: 'closed' }] });
+});

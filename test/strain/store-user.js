@@ -20,6 +20,16 @@ const acts = {
   vacuum: async () => vacuumStore(path),
   import: async () => importSession(path, exportSession(path, 'test'), { id: 'imported' }),
   append: async () => (await session()).append([{ role: 'user', content: 'word '.repeat(20_000), tokens: 10 }]),
+  async appendMany() {
+    const many = Array.from({ length: 13_000 }, (_, at) => ({ id: `m${at}`, role: 'user', content: 'Hi.', tokens: 2 }));
+    return (await (await session()).append(many)).length;
+  },
+  async drainUnanswered() {
+    historian = await openHistorian({ path, summarizer: () => new Promise(() => {}) });
+    await acts.append();
+    await historian.close({ drainMs: 300 });
+    return 'closed';
+  },
   count: async () => (await (await session()).messages()).length,
   fork: async () => (await session()).fork('fork'),
   add: async () => (await opened()).session('added'),

@@ -1,6 +1,6 @@
 import { type Actor, createActor, fromPromise, type SnapshotFrom, waitFor } from 'xstate';
 import { cycleMachine, workStateOf } from '../../../machines/cycle.js';
-import type { Wrapup } from '../../../machines/cycle-setup.js';
+import { AT_REST, type Wrapup } from '../../../machines/cycle-setup.js';
 import { SLOW_RETRY_MS } from '../../../machines/patience.js';
 import { closed, hasCode, messageOf, notFound } from '../../model/errors.js';
 import type { CycleState, StallCause } from '../../model/events.js';
@@ -31,7 +31,7 @@ const CLOCK = {
 const QUIET_PASS_MS = 2_000;
 
 /** What the cycles of one engine share. */
-export interface CycleSettings extends ModelSettings {
+interface CycleSettings extends ModelSettings {
   /** Names this engine in the leases that it holds. */
   holder: string;
   slots: Slots;
@@ -41,7 +41,7 @@ export interface CycleSettings extends ModelSettings {
 
 type Now = SnapshotFrom<typeof cycleMachine>;
 
-const isAtRest = (now: Now): boolean => now.hasTag('atRest');
+const isAtRest = (now: Now): boolean => AT_REST.some((state) => now.matches(state));
 const isSettled = (now: Now): boolean => isAtRest(now) && now.value.learning === 'resting';
 const isDone = (now: Now): boolean => isAtRest(now) && now.value.lease !== 'elsewhere';
 const hasLearned = ({ value, context }: Now): boolean =>
@@ -113,6 +113,7 @@ export class Cycle {
     this.#actor = createActor(Cycle.#machine, { clock: CLOCK, id: session.id, inspect, input: { background } });
     Cycle.#bySystem.set(this.#actor.system, this);
     this.#actor.start();
+    session.onDeleted = () => this.stop();
   }
 
   get state(): CycleState {
@@ -132,7 +133,7 @@ export class Cycle {
   get isDormant(): boolean {
     const { asked, running } = this.#now.context.learning;
     const isAsked = this.#now.value.wrapup !== 'none' || running > 0 || (asked > 0 && !this.isUnfunded);
-    return isDone(this.#now) && this.state !== 'waiting' && !isAsked && !this.#quietPass;
+    return isDone(this.#now) && ['idle', 'stalled'].includes(this.state) && !isAsked && !this.#quietPass;
   }
 
   get #now(): Now {
@@ -174,6 +175,8 @@ export class Cycle {
   async settled(): Promise<void> {
     if (this.#quietPass || this.isUnfunded) this.changed();
     await this.#until(isSettled);
+    // A call that the pause has cut off is yet to be counted.
+    if (this.#now.value.pause === 'on') await this.models.ended();
     await this.#turnsTaken();
   }
 
@@ -184,33 +187,30 @@ export class Cycle {
     this.#send({ type: 'wrapup', wrapup });
     this.#askToLearn(this.session.index.lastSeq);
     // The wrapup ends first, since no chunk behind its tail can fire while it lasts.
-    return { result: this.#resultOf(wrapup).then((result) => this.#learned().then(() => result)) };
+    return { result: this.#resultOf(wrapup).then((result) => this.#awaited(hasLearned).then(() => result)) };
   }
 
   /** Call it within a turn, and await `done` outside. */
   learn(): { done: Promise<void> } {
     this.#askToLearn(this.session.index.lastSeq);
-    return { done: this.#learned() };
+    return { done: this.#awaited(hasLearned) };
   }
 
-  async #learned(): Promise<void> {
-    if (hasLearned(this.#now)) return;
+  /** `#until`, for a host that waits. The watches on a lease or a budget do not keep its process alive. */
+  async #awaited(condition: (now: Now) => boolean): Promise<void> {
     const alive = setInterval(() => {}, QUIET_PASS_MS);
-    await this.#until(hasLearned);
+    await this.#until(condition);
     clearInterval(alive);
   }
 
   async #resultOf(wrapup: Wrapup): Promise<WrapupResult> {
-    // The watch on another process's lease does not keep this one alive.
-    const alive = setInterval(() => {}, QUIET_PASS_MS);
     try {
-      await this.#until(isDone);
+      await this.#awaited(isDone);
       if (!this.#isActive) throw this.session.isDeleted ? notFound(this.session.id) : closed();
       const remaining = await this.session.exclusively(() => this.planner.scan('count', wrapup.keepFrom));
       const stall = remaining.runnable > 0 ? this.stall : null;
       return { complete: remaining.total === 0, published: this.#published - wrapup.publishedBefore, remaining, stall };
     } finally {
-      clearInterval(alive);
       this.#send({ type: 'wrapupEnded', wrapup });
     }
   }
@@ -242,7 +242,7 @@ export class Cycle {
   }
 
   #turnsTaken(): Promise<void> {
-    return this.session.runtime.queues.run(this.session.id, () => {}, { isBackground: true });
+    return this.session.runtime.queues.passed(this.session.id);
   }
 
   #askToLearn(through: number): void {

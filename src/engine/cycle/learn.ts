@@ -29,6 +29,7 @@ export async function learn(models: Models, slots: Slots, through: number, signa
       const memories = lessonsOf(proposed.proposals, proposed.reading.turns).map(({ turn, ...said }) =>
         newMemory({ ...said, source: { session: session.id, seq: turn.seq } }, 'learn', timeOf(turn, session)),
       );
+      signal.throwIfAborted();
       const isOn = await session.exclusively((access) => keep(access, proposed, memories));
       if (!isOn || proposed.reading.last >= through) return true;
     }

@@ -20,6 +20,9 @@ export function newHolder(): string {
   }
 }
 
+/** All processes of a machine share this clock, and nobody sets it. */
+const tick = (): number => Number(process.hrtime.bigint() / 1_000_000n);
+
 function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -91,6 +94,9 @@ export class Lease {
     const { lease } = this.#session.state;
     if (lease === null || lease.expires === 0 || lease.holder === this.#holder) return true;
     if (lease.holder.split('@')[1] === this.#holder.split('@')[1] && !isAlive(lease.pid)) return true;
+    // A host that runs for seconds never sees a whole term. On one machine, two clocks that agree can tell it.
+    const isRecent = lease.tick !== undefined && Math.abs(tick() - lease.tick) < LEASE_MS;
+    if (!this.#session.runtime.record.upstream && lease.expires < Date.now() && !isRecent) return true;
     const stamp = this.#stamp;
     if (this.#seen?.stamp !== stamp) this.#seen = { stamp, since: performance.now() };
     return performance.now() - this.#seen.since >= LEASE_MS;
@@ -105,7 +111,7 @@ export class Lease {
 
   #write(access: Access, expires: number): Promise<void> {
     return access.commit({
-      state: { lease: { holder: this.#holder, pid: process.pid, epoch: this.#epoch!, expires } },
+      state: { lease: { holder: this.#holder, pid: process.pid, epoch: this.#epoch!, expires, tick: tick() } },
     });
   }
 }

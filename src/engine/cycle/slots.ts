@@ -1,7 +1,7 @@
 /** A second of waiting counts as this many points of usage, so that no session waits for ever. */
 const AGEING_PER_SECOND = 2;
 
-export interface Claim {
+interface Claim {
   group: string | null;
   /** In percent. */
   usage: number;

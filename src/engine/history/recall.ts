@@ -56,8 +56,6 @@ export class Recall {
   readonly #toThread = new Gate();
   readonly #searches = new Set<Promise<unknown>>();
   readonly #inWorker = new Set<number>();
-  /** They go with the next task, so that no thread is started only to forget. */
-  readonly #forgotten: number[] = [];
   #inline: Indexes | undefined;
 
   constructor(store: Store, { path, workers = {} }: HistorianOptions, meaning: Meaning | undefined) {
@@ -113,7 +111,8 @@ export class Recall {
 
   forget(storeKey: number): void {
     this.#inline?.forget(storeKey);
-    if (this.#inWorker.delete(storeKey)) this.#forgotten.push(storeKey);
+    // A thread that has failed holds no index.
+    if (this.#inWorker.delete(storeKey)) this.#tracked(this.#forgetInWorker(storeKey)).catch(() => {});
   }
 
   /** Drops the thread's indexes. It alone knows which of them are of a group's scopes, and it is not woken to be asked. */
@@ -133,7 +132,15 @@ export class Recall {
     await this.#pool.close();
   }
 
-  #tracked(search: Promise<Answer>): Promise<Answer> {
+  /** An idle thread collects no garbage, so one that holds nothing more is ended. */
+  async #forgetInWorker(key: number): Promise<void> {
+    const isNeeded = await this.#toThread.pass(
+      async () => (await this.#pool.hasThreads()) && this.#pool.run<boolean>('forgetIndex', key),
+    );
+    if (!isNeeded && this.#inWorker.size === 0) await this.forgetWarm();
+  }
+
+  #tracked<T>(search: Promise<T>): Promise<T> {
     this.#searches.add(search);
     return search.finally(() => this.#searches.delete(search));
   }
@@ -155,7 +162,7 @@ export class Recall {
   }
 
   #ask(target: SearchTask['target'], question: Question): Promise<Answer | null> {
-    const task: SearchTask = { path: this.#path, target, question, forgotten: this.#forgotten.splice(0) };
+    const task: SearchTask = { path: this.#path, target, question };
     return this.#toThread.pass(() => this.#pool.run('searchStored', task));
   }
 }

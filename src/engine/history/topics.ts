@@ -3,6 +3,7 @@ import { HistorianError } from '../../model/errors.js';
 import type { Message } from '../../model/message.js';
 import type { Range } from '../../model/range.js';
 import { Flag } from '../../model/row.js';
+import type { SessionView } from '../../session-index/session-view.js';
 import type { Work } from '../loaded/loaded-sessions.js';
 import { lackOf } from '../model-call/meter.js';
 import type { Models } from '../model-call/models.js';
@@ -20,7 +21,7 @@ interface Transition {
 interface Attempt {
   transition?: Transition;
   /** Whether the messages that it was written from are as they were. */
-  stands(): boolean;
+  stands(session: SessionView): boolean;
 }
 
 export function transitionMessage(content = '[A new topic starts here.]'): Message {
@@ -38,13 +39,13 @@ export function resetHead(text: string | undefined): Work<number> {
     if (text !== undefined) return start({ text });
     for (;;) {
       const latest = attempts.at(-1);
-      if (latest?.transition && latest.stands()) return start(latest.transition);
+      if (latest?.transition && latest.stands(session)) return start(latest.transition);
       const topic = { first: session.state.topics.at(-1)!.start, last: session.index.lastSeq };
       if (session.index.liveCount(topic) === 0) return start();
       if (attempts.length === MOST_ATTEMPTS) throw unwritten('another process keeps changing the topic');
-      const fingerprint = (): string => JSON.stringify([session.index.fingerprint(topic), session.state.purgedAt]);
-      const before = fingerprint();
-      const attempt: Attempt = { stands: () => fingerprint() === before };
+      const fingerprint = ({ index, state }: SessionView): string => `${index.fingerprint(topic)} ${state.purgedAt}`;
+      const before = fingerprint(session);
+      const attempt: Attempt = { stands: (now) => fingerprint(now) === before };
       attempts.push(attempt);
       await access.stepAside(() => writeTransition(cycle.models, topic, attempt));
     }
@@ -66,7 +67,9 @@ async function startTopic(draft: Draft, transition: Transition | undefined): Pro
 /** It takes no slot and heeds no pause: the host has asked for it, and is waiting. */
 async function writeTransition(models: Models, topic: Range, attempt: Attempt): Promise<void> {
   const assignment = { ...topic, session: models.session.id, kind: 'transition', level: 0, isAlone: false } as const;
-  const outcome = await models.write({ assignment: () => (attempt.stands() ? assignment : undefined) }).catch(lackOf);
+  const outcome = await models
+    .write({ assignment: () => (attempt.stands(models.session) ? assignment : undefined) })
+    .catch(lackOf);
   if (outcome === 'spent') throw unwritten("its group's budget is spent for this period (spend-limit)");
   if (outcome === 'held') return models.unheld().then(() => writeTransition(models, topic, attempt));
   if (outcome.kind === 'failed') throw unwritten(outcome.failures.map(({ message }) => message).join('; '));

@@ -54,6 +54,8 @@ export class LoadedSession implements SessionView {
   /** The last revision that changed more than the lease, the spend, a stall or what was learned. A snapshot is fresh while this stands. */
   changedAt = 0;
   isDeleted = false;
+  /** Told when a turn finds that another process has deleted it. */
+  onDeleted: (() => void) | undefined;
   #header: SessionHeader;
   /** The index may differ from the store's. */
   #isAhead = false;
@@ -91,15 +93,16 @@ export class LoadedSession implements SessionView {
 
   /** Runs `work` on the latest revision. It is for whoever the queue has reached, and so has a `stepAside`. */
   async takeTurn<T>(work: (access: Access) => T | Promise<T>, stepAside: StepAside): Promise<T> {
-    let hasCommitted = false;
+    let [hasCommitted, isOver] = [false, false];
     let scopeRevision: number | undefined;
     const isOvertaken = (): boolean => this.store.latestRevision() !== this.revision;
     const access: Access = {
       session: this,
-      commit: (edits, { durably } = { durably: false }) =>
-        this.#commit(edits, { durably, scopeRevision: edits.state?.sent ? scopeRevision : undefined }).then(
-          () => void (hasCommitted = true),
-        ),
+      commit: async (edits, { durably } = { durably: false }) => {
+        if (isOver) throw new Error('a session was changed outside its turn');
+        await this.#commit(edits, { durably, scopeRevision: edits.state?.sent ? scopeRevision : undefined });
+        hasCommitted = true;
+      },
       confirm() {
         if (isOvertaken()) throw new Overtaken();
       },
@@ -111,9 +114,12 @@ export class LoadedSession implements SessionView {
       if (reading) await reading;
       if (this.runtime.record.upstream) scopeRevision = this.#scopeRevision();
       try {
+        isOver = false;
         return await work(access);
       } catch (error) {
         if (!(error instanceof Overtaken || (!hasCommitted && mayBeStale(error) && isOvertaken()))) throw error;
+      } finally {
+        isOver = true;
       }
     }
   }
@@ -152,6 +158,7 @@ export class LoadedSession implements SessionView {
     const known = this.#header;
     const revision = store.latestRevision();
     this.isDeleted = revision === undefined;
+    if (this.isDeleted) this.onDeleted?.();
     if (revision === undefined) throw notFound(known.id);
     if (revision === known.revision && !this.#isAhead) return undefined;
     const header = store.header();

@@ -105,7 +105,7 @@ export class LoadedSessions {
   async afterCallsMade(): Promise<void> {
     if (this.#stage !== 'open') throw closed();
     const { queues } = this.runtime;
-    await Promise.all(queues.busyKeys().map((key) => queues.run(key, () => {}, { isBackground: true })));
+    await Promise.all(queues.busyKeys().map((key) => queues.passed(key)));
   }
 
   /** Loads the session if need be. Gives nothing for one that is gone or cannot be read. */
@@ -189,7 +189,13 @@ export class LoadedSessions {
 
   #take<T>(id: string, work: Work<T>, stepAside: StepAside): Promise<T> {
     const cycle = this.#use(id);
-    return cycle.session.takeTurn((access) => work(access, cycle), stepAside);
+    let hasBegun = false;
+    const begin = (access: Access): T | Promise<T> => ((hasBegun = true), work(access, cycle));
+    return cycle.session.takeTurn(begin, stepAside).catch((error: unknown) => {
+      if (hasBegun || !cycle.session.isDeleted) throw error;
+      // The process that deleted it may have made another of its id.
+      return this.#take(id, work, stepAside);
+    });
   }
 
   #use(id: string): Cycle {

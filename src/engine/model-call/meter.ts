@@ -29,7 +29,7 @@ export function lackOf(error: unknown): Lack {
 /** The answers that one job has had, by summarizer and by the hash of the request. */
 export type Paid = WeakMap<Summarizer, Map<string, SummaryAnswer>>;
 
-export interface Billing {
+interface Billing {
   group: string | null;
   timeoutMs: number;
   signal: AbortSignal;

@@ -69,7 +69,7 @@ export class Models {
   /** Has one summary written. Call it outside a turn: a turn may be taken again, and a call is paid for. */
   async write({ signal = this.#stopping.signal, ...order }: Order): Promise<Outcome> {
     const { group } = this.session.state.options;
-    const chain = await this.chain();
+    const chain = await this.chain().finally(() => signal.throwIfAborted());
     const task = order.job ? 'job' : 'transition';
     return this.#paying(task, group, signal, (call) => writeWithFallbacks(this.session, chain, order, call));
   }
@@ -122,7 +122,7 @@ export class Models {
     const late = (): never => {
       throw new Error(`the summarizer function gave no answer within ${timeoutMs} ms`);
     };
-    return checkSummarizers(await inTime(given, timeoutMs, late));
+    return checkSummarizers(await inTime(given, timeoutMs, late, this.#stopping.signal));
   }
 
   async #record(spend: SummarizerSpend): Promise<void> {

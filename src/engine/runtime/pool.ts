@@ -52,6 +52,10 @@ export class Pool {
     return this.#tokenize('countTexts', texts) as Promise<number[]>;
   }
 
+  async hasThreads(): Promise<boolean> {
+    return Boolean((await this.#threads)?.threads.threads.length);
+  }
+
   /** Ends the threads. A later task starts others. */
   async close(): Promise<void> {
     const started = this.#threads;

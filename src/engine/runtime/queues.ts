@@ -73,6 +73,11 @@ export class Queues {
     return queue.run(work, place);
   }
 
+  /** Resolves after the work so far, but for a call that has stepped aside and those behind it. */
+  passed(key: string): Promise<void> {
+    return this.run(key, () => {}, { isBackground: true });
+  }
+
   /** Runs `work` once all that is running has ended or stepped aside. Nothing begins until it ends. */
   hold<T>(work: () => Promise<T>): Promise<T> {
     return this.#gate.hold(work);

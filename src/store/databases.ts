@@ -4,7 +4,7 @@ import { HistorianError, messageOf } from '../model/errors.js';
 import { openEnvironment } from './environment.js';
 import { markFolder, notAStore, prepareFolder } from './folder.js';
 import { type Role, takeRole } from './role.js';
-import { inTurn } from './turns.js';
+import { withClaim } from './claims.js';
 import { guardAgainstVacuum } from './vacuum-draft.js';
 import { Writes } from './writes.js';
 
@@ -88,7 +88,7 @@ export function openDatabases(path: string, { create = true, role = 'record' }: 
     root = openEnvironment(options);
     confirmFile();
     const opened = root;
-    const databases = inTurn(path, 'write', () => databasesIn(opened, path, role));
+    const databases = withClaim(path, 'write', () => databasesIn(opened, path, role));
     markFolder(path);
     return databases;
   } catch (cause) {

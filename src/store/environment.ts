@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { linkSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type DatabaseOptions, openAsClass, type RootDatabase, type RootDatabaseOptions } from 'lmdb';
-import { inTurn } from './turns.js';
+import { withClaim } from './claims.js';
 
 export const LOCK_FILE = 'lock.mdb';
 export const READER_BYTES = 64;
@@ -34,7 +34,7 @@ export function openEnvironment(options: Options): RootDatabase {
   allocateLockFile(options);
   const open = (): Opener => openAsClass({ ...options }) as unknown as Opener;
   // A file with no folder of its own is a draft, which nobody else has.
-  const Made = options.noSubdir ? open() : inTurn(options.path, 'open', open);
+  const Made = options.noSubdir ? open() : withClaim(options.path, 'open', open);
   class Found extends Made {
     override transactionSync(work: () => unknown, flags?: number): unknown {
       // Only the constructor calls this before there is a status.

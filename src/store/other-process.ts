@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
-import { inTurn, takeTurn } from './turns.js';
+import { withClaim, claimFolder } from './claims.js';
 import { PATIENCE_SECONDS } from './writes.js';
 
 // What could kill this process, or hold it for ever, is tried in another.
@@ -30,7 +30,7 @@ const asNode = (): NodeJS.ProcessEnv => ({ ...process.env, ELECTRON_RUN_AS_NODE:
 /** LMDB does not write free pages at the end of its file, so a short one may be sound. Only reading it all tells. */
 export function isReadable(path: string): boolean {
   const options = { env: asNode(), stdio: 'ignore' } as const;
-  return inTurn(path, 'open', () => spawnSync(process.execPath, argumentsOf(READ_ALL, path), options).status === 0);
+  return withClaim(path, 'open', () => spawnSync(process.execPath, argumentsOf(READ_ALL, path), options).status === 0);
 }
 
 /** Whether a commit waits for longer than it should. Where no process can be started to try one, it is taken not to. */
@@ -42,17 +42,17 @@ export function isBlocked(path: string): Promise<boolean> {
       timeout: 6 * PATIENCE_SECONDS * 1_000,
     });
     let patience: NodeJS.Timeout | undefined;
-    let endTurn: (() => void) | undefined;
+    let endClaim: (() => void) | undefined;
     child.on('error', reject).on('close', () => {
-      endTurn?.();
+      endClaim?.();
       clearTimeout(patience);
       resolve(child.killed && child.signalCode === 'SIGKILL');
     });
     child.stdout.once('data', () => {
-      endTurn = takeTurn(path, 'open');
+      endClaim = claimFolder(path, 'open');
       child.stdin.on('error', reject).end();
       child.stdout.once('data', () => {
-        endTurn!();
+        endClaim!();
         patience = setTimeout(() => child.kill('SIGKILL'), PATIENCE_SECONDS * 1_000);
       });
     });

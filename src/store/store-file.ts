@@ -8,7 +8,7 @@ import { copyEntries, syncFolder } from './copy.js';
 import { type Databases, openDatabases, type Opening } from './databases.js';
 import { closeAtOnce, LOCK_FILE, openEnvironment, READER_BYTES, redirect } from './environment.js';
 import { DATA_FILE } from './folder.js';
-import { pause } from './turns.js';
+import { blockFor } from './claims.js';
 import { Unnamed } from './unnamed.js';
 import { newDraft } from './vacuum-draft.js';
 
@@ -127,7 +127,7 @@ function lastCommitIfAlone(path: string): number | undefined {
 
 /** While it has the lock file, that describes the old file. Whoever stays for longer has opened the new one. */
 function outwaitLatecomer(path: string): void {
-  for (let looks = 0; looks < LATECOMER.looks && !isFree(path); looks++) pause(LATECOMER.everyMs);
+  for (let looks = 0; looks < LATECOMER.looks && !isFree(path); looks++) blockFor(LATECOMER.everyMs);
 }
 
 function isFree(path: string): boolean {

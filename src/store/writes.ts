@@ -1,7 +1,7 @@
 import type { RootDatabase } from 'lmdb';
 import { HistorianError, messageOf } from '../model/errors.js';
 import { Gate } from '../pacing/gate.js';
-import { WriteTurns } from './turns.js';
+import { WriteClaims } from './claims.js';
 
 /** A write that has waited this long is reported, by its process and by the doctor. */
 export const PATIENCE_SECONDS = 10;
@@ -18,7 +18,7 @@ export class Writes {
   /** A replica need not: what it loses, it is given again. */
   readonly #awaitsDisk: boolean;
   readonly #gate = new Gate();
-  readonly #turns: WriteTurns;
+  readonly #claims: WriteClaims;
   #watch: NodeJS.Timeout | undefined;
   /** Ticks and not the clock, so that a process that was itself asleep blames no other. */
   #secondsWaited = 0;
@@ -34,7 +34,7 @@ export class Writes {
     this.#awaitsDisk = awaitsDisk;
     this.#root = root;
     this.#path = path;
-    this.#turns = new WriteTurns(path);
+    this.#claims = new WriteClaims(path);
   }
 
   /** Runs `work` under the write lock. If it throws, none of it is written. */
@@ -77,7 +77,7 @@ export class Writes {
   async close(): Promise<void> {
     while (this.#unfinished > 0) await new Promise<void>((goOn) => this.#closers.push(goOn));
     clearInterval(this.#watch);
-    this.#turns.close();
+    this.#claims.close();
     // lmdb-js would wait for the flush of its last commit, which never comes if that one failed.
     if (this.#hasFailed) Object.assign(this.#root, { _endWrites: undefined });
     await this.#root.close();
@@ -86,13 +86,13 @@ export class Writes {
   /** A thousand sessions may write at once, so this makes as few promises as it can. */
   async #write<T>(queue: () => Promise<T>, stands: Stands | undefined, durably: boolean, gate?: Gate): Promise<T> {
     this.#hasWritten = true;
-    const turn = this.#turns.begin();
+    const claimed = this.#claims.begin();
     let flushed: PromiseLike<unknown> | undefined;
     this.#begin();
     try {
       let result: T;
       try {
-        if (turn) await turn;
+        if (claimed) await claimed;
         this.#requireAlive();
         this.#freeDeadReaders();
         const committed = queue();
@@ -100,7 +100,7 @@ export class Writes {
         if (durably) flushed = this.#root.flushed.then(undefined, ignore);
         result = await committed;
       } finally {
-        this.#turns.end();
+        this.#claims.end();
       }
       if (flushed) await flushed;
       return result;

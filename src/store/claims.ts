@@ -24,7 +24,7 @@ const LOOK_EVERY_MS = 5;
 /** This thread's. It cannot wait for itself, and need not: lmdb-js opens a store once in a process. */
 const ownSlots = new Set<number>();
 
-/** A folder that is full or read-only must still open, so a failure here only leaves it without turns. */
+/** A folder that is full or read-only must still open, so a failure here only leaves it without marks. */
 function orNothing<T>(work: () => T): T | undefined {
   try {
     return work();
@@ -33,7 +33,7 @@ function orNothing<T>(work: () => T): T | undefined {
   }
 }
 
-export function pause(ms: number): void {
+export function blockFor(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }
 
@@ -85,16 +85,16 @@ class Mark {
   }
 }
 
-/** Waits on this thread, and gives the function that ends the turn. */
-export function takeTurn(path: string, purpose: 'open' | 'write'): () => void {
+/** Waits on this thread, and gives the function that ends the claim. */
+export function claimFolder(path: string, purpose: 'open' | 'write'): () => void {
   const mark = purpose === 'open' ? new Mark(path, OPENERS, WRITERS) : new Mark(path, WRITERS, OPENERS);
-  for (const until = performance.now() + MARK_STANDS_MS; !mark.claim() && performance.now() < until; pause(1))
+  for (const until = performance.now() + MARK_STANDS_MS; !mark.claim() && performance.now() < until; blockFor(1))
     if (purpose === 'write') mark.clear();
   return () => mark.close();
 }
 
-export function inTurn<T>(path: string, purpose: 'open' | 'write', work: () => T): T {
-  const end = takeTurn(path, purpose);
+export function withClaim<T>(path: string, purpose: 'open' | 'write', work: () => T): T {
+  const end = claimFolder(path, purpose);
   try {
     return work();
   } finally {
@@ -102,8 +102,8 @@ export function inTurn<T>(path: string, purpose: 'open' | 'write', work: () => T
   }
 }
 
-/** The turns of an open store's writes, which wait without holding up the thread. */
-export class WriteTurns {
+/** The claims of an open store's writes, which wait without holding up the thread. */
+export class WriteClaims {
   readonly #path: string;
   /** Made by the first write, so a store that is only read holds no file open. */
   #made: Mark | undefined;

@@ -5,6 +5,8 @@ export interface TouchedFile {
   changed: boolean;
 }
 
+type Field = [key: string, value: string];
+
 const PATH_KEY = /^(?:(?:target|absolute|relative|notebook)_?)?(?:file|path|file_?(?:path|name))s?$/i;
 const CONTENT_KEY = /^(?:(?:old|new)_?(?:str|string|text|source)|contents?|file_?text|edits|diff|patch)$/i;
 const SCRIPT_KEY = /^(?:patch|diff|input|command|cmd)/i;
@@ -39,9 +41,10 @@ export function touchedFiles(toolName: string, input: Json): TouchedFile[] {
 }
 
 /** Each string of an input, under the nearest key above it. */
-function fieldsOf(value: Json, key: string, depth: number): [key: string, value: string][] {
-  if (typeof value === 'string') return [[key, value]];
-  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
-  if (Array.isArray(value)) return value.flatMap((item) => fieldsOf(item, key, depth + 1));
-  return Object.entries(value).flatMap(([name, item]) => fieldsOf(item, name, depth + 1));
+function fieldsOf(value: Json, key: string, depth: number, fields: Field[] = []): Field[] {
+  if (typeof value === 'string') fields.push([key, value]);
+  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return fields;
+  if (Array.isArray(value)) for (const item of value) fieldsOf(item, key, depth + 1, fields);
+  else for (const [name, item] of Object.entries(value)) fieldsOf(item, name, depth + 1, fields);
+  return fields;
 }

@@ -8,7 +8,9 @@ import { touchedFiles } from '../agents/touched-files.js';
 import { MESSAGE_FRAME_TOKENS } from '../tokens/weigh.js';
 import { tailStart } from '../plan/boundary.js';
 import { WRAPPER_TOKENS } from '../plan/budgets.js';
-import { type Improviser, type Pause, readSlowly } from './improviser.js';
+import { paced, type Steps } from '../pacing/pause.js';
+import type { Improviser, Pause } from './improviser.js';
+import { reading } from './reading.js';
 import { adviceText } from './notes.js';
 import { namesIn, pathsIn, wordsOf } from './names.js';
 
@@ -81,7 +83,8 @@ export async function buildLedger(
   const changed = line('Files that calls set out to change:', tally.changed, FILES_SHARE * left, () => true);
   const read = line('Files read:', tally.read, (FILES_SHARE / 2) * left, (path) => !changedPaths.has(path));
   const known = new Set<string>();
-  for (const text of [changed, read, ...room.shown.flatMap(({ content }) => blocksOf(content).map(wordsOf))]) {
+  for (const block of [changed, read, ...room.shown.map(({ content }) => content)].flatMap(blocksOf)) {
+    const text = wordsOf(block);
     for (const name of [...namesIn(text), ...pathsIn(text)]) known.add(name);
     await pause();
   }
@@ -118,7 +121,10 @@ async function tallied(
   const scores: Scores = { changed: faded(before.changed), read: faded(before.read), names: faded(before.names) };
   const reach = READ_WINDOWS * contextLimit + index.tokens({ first: through + 1, last: index.lastSeq });
   const range = { first: Math.max(before.through + 1, tailStart(index, reach)), last: through };
-  await readSlowly(texts, range, pause, (message) => tallyMessage(scores, message, fading(message.seq)));
+  await paced(
+    reading(texts, range, (message) => tallying(scores, message, fading(message.seq))),
+    pause,
+  );
   const best = (kind: keyof Scores, most: number): Tally['names'] =>
     [...scores[kind]]
       .sort((a, b) => b[1] - a[1])
@@ -133,16 +139,18 @@ async function tallied(
   };
 }
 
-function tallyMessage(scores: Scores, message: Message, fading: number): void {
+function* tallying(scores: Scores, message: Message, fading: number): Steps<void> {
   const add = (kind: keyof Scores, name: string, weight: number): void => {
     scores[kind].set(name, (scores[kind].get(name) ?? 0) + weight * fading);
   };
   for (const block of blocksOf(message.content)) {
     if (block.type !== 'text' && block.type !== 'tool_call' && block.type !== 'tool_result') continue;
     const words = wordsOf(block);
+    yield;
     for (const name of namesIn(words)) add('names', name, WEIGHT[block.type]);
     for (const path of pathsIn(words)) add('names', path, PATH_WEIGHT * WEIGHT[block.type]);
     if (block.type !== 'tool_call') continue;
+    yield;
     for (const { path, changed } of touchedFiles(block.name, block.input)) add(changed ? 'changed' : 'read', path, 1);
   }
 }
@@ -156,7 +164,10 @@ export async function withoutNamesOf(
 ): Promise<{ tally: Tally; isListed: boolean }> {
   const scores: Scores = { changed: new Map(), read: new Map(), names: new Map() };
   for (const range of intersect(ranges, [{ first: 1, last: tally.through }]))
-    await readSlowly(texts, range, pause, (message) => tallyMessage(scores, message, 1));
+    await paced(
+      reading(texts, range, (message) => tallying(scores, message, 1)),
+      pause,
+    );
   const others = (kind: keyof Scores): Tally['names'] => tally[kind].filter(([name]) => !scores[kind].has(name));
   const left = { through: tally.through, changed: others('changed'), read: others('read'), names: others('names') };
   for (const names of Object.values(scores)) {

@@ -28,12 +28,18 @@ export interface Repairs extends Repaired {
 
 export const NO_REPAIRS: Repairs = { entries: [], notes: 0, usedIds: new Set(), endsInLoneReasoning: false };
 
+const BLOCKS_A_STEP = 1_000;
+
 /** What every provider takes as a call id. */
 export const PORTABLE_ID = /^[\w-]{1,40}$/;
 
 /** Makes a list of messages valid: every call is answered right after its message, under an id of its own, and nothing is blank. */
 export function repairPairs(entries: readonly Entry[]): Repaired {
-  return withOpening(atOnce(repairing(NO_REPAIRS, entries)));
+  return atOnce(repairingPairs(entries));
+}
+
+export function* repairingPairs(entries: readonly Entry[]): Steps<Repaired> {
+  return withOpening(yield* repairing(NO_REPAIRS, entries));
 }
 
 /** Providers refuse a conversation that the assistant opens. */
@@ -99,13 +105,18 @@ class Repairer {
     const { seq } = source;
     if (this.#done.has(seq)) return;
     const calls: string[] = [];
-    const blocks = blocksOf(message.content).flatMap((block, at): Block[] => {
-      const place = placeOf({ seq, block: at });
-      if (block.type === 'tool_result') return this.#resultInPlace(block, place, message);
-      if (block.type !== 'tool_call') return [block];
-      calls.push(place);
-      return [renamedCall(block, this.#nameCall(block, seq, at))];
-    });
+    const blocks: Block[] = [];
+    for (const [at, block] of blocksOf(message.content).entries()) {
+      if (at > 0 && at % BLOCKS_A_STEP === 0) yield;
+      if (block.type === 'tool_result') {
+        for (const left of this.#resultInPlace(block, placeOf({ seq, block: at }), message)) blocks.push(left);
+      } else if (block.type === 'tool_call') {
+        calls.push(placeOf({ seq, block: at }));
+        blocks.push(renamedCall(block, this.#nameCall(block, seq, at)));
+      } else {
+        blocks.push(block);
+      }
+    }
     this.#push(asUserIfText(rebuilt(message, blocks)), source);
     yield;
     if (calls.length > 0) yield* this.#answer(seq, calls);

@@ -10,7 +10,7 @@ import { weighing } from '../tokens/weigh.js';
 import { tailBudget, tailStart } from '../plan/boundary.js';
 import { WRAPPER_TOKENS } from '../plan/budgets.js';
 import { liveHead, pinnedRanges } from '../plan/heads.js';
-import { type Improviser, readSlowly } from './improviser.js';
+import { type Improviser, mapSlowly, readSlowly } from './improviser.js';
 import { measure } from './measure.js';
 import { escapeTags } from '../wording/quote.js';
 import { pressureOf } from './swap.js';
@@ -41,14 +41,15 @@ export async function recover(
   const folds = [1, 0.5, 0.25, 0].map((scale) => fold(session, base, tailStart(index, tail * scale), room));
   const tightest = folds.at(-1)!;
   const clips = size(tightest) > budget ? await clipNewest(session, tightest, budget, texts, improviser) : [];
-  const candidates = [base, ...folds, fold(session, base, tailStart(index, 0), 0)].map((layout) => ({
-    ...layout,
-    clips,
-  }));
+  const layouts = [base, ...folds, fold(session, base, tailStart(index, 0), 0)];
+  const candidates = await mapSlowly(layouts, improviser.pause, (unclipped) => {
+    const layout = { ...unclipped, clips };
+    return { layout, tokens: size(layout) };
+  });
   const chosen =
-    candidates.slice(0, -1).find((layout) => size(layout) <= budget - (1 - COMFORT) * room) ??
-    candidates.find((layout) => size(layout) <= budget);
-  return chosen ? withStandIns(chosen, improviser) : candidates.at(-1)!;
+    candidates.slice(0, -1).find(({ tokens }) => tokens <= budget - (1 - COMFORT) * room) ??
+    candidates.find(({ tokens }) => tokens <= budget);
+  return chosen ? withStandIns(chosen.layout, improviser) : candidates.at(-1)!.layout;
 }
 
 /** Covers all before `tail`. A stand-in has no text yet, only the size that it may take. */

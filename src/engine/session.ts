@@ -1,5 +1,6 @@
 import { mapSlowly } from '../compile/improviser.js';
-import { check, checkJson } from '../validation/check.js';
+import { check } from '../validation/check.js';
+import { checkJson } from '../validation/check-json.js';
 import type { Session } from '../model/interface.js';
 import { scopeOf } from '../model/memory.js';
 import { checkId } from '../validation/limits.js';

@@ -1,23 +1,31 @@
-/** Whether the sizes of a value and of all within it come to more than `most`. It reads no further than it must. */
-function outweighs(value: unknown, most: number, sizeOf: (node: unknown) => number): boolean {
-  let total = 0;
-  const overflows = (node: unknown): boolean => {
-    if (node === undefined) return false;
-    if ((total += sizeOf(node)) > most) return true;
-    return (
-      typeof node === 'object' && node !== null && (Array.isArray(node) ? node : Object.values(node)).some(overflows)
-    );
-  };
-  return overflows(value);
+/** The size of a value and of all within it, or some figure above `most`. It reads no further than it must. */
+function weightUpTo(value: unknown, most: number, countsText: boolean): number {
+  if (typeof value === 'string' && countsText) return value.length + 2;
+  if (typeof value !== 'object' || value === null) return value === undefined ? 0 : 1;
+  let total = 1;
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length && total <= most; at++) total += weightUpTo(value[at], most - total, countsText);
+  } else {
+    for (const key of Object.keys(value)) {
+      if (total > most) break;
+      total += weightUpTo((value as Record<string, unknown>)[key], most - total, countsText);
+    }
+  }
+  return total;
 }
 
 export function hasMoreValuesThan(value: unknown, count: number): boolean {
-  return outweighs(value, count, () => 1);
+  return weightUpTo(value, count, false) > count;
 }
 
-/** Whether a value's JSON is surely longer than this. It spells nothing out. */
+/** The least length that a value's JSON can have, or some figure above `most`. It spells nothing out. */
+export function sizeUpTo(value: unknown, most: number): number {
+  return weightUpTo(value, most, true);
+}
+
+/** Whether a value's JSON is surely longer than this. */
 export function exceeds(value: unknown, characters: number): boolean {
-  return outweighs(value, characters, (node) => (typeof node === 'string' ? node.length + 2 : 1));
+  return sizeUpTo(value, characters) > characters;
 }
 
 /** Whether a value's JSON is longer than this. */

@@ -6,7 +6,19 @@ import type { Range } from './range.js';
 export interface Texts {
   /** The live messages of a range, in order. */
   messages(range: Range): Iterable<StoredMessage>;
+  /** The same messages, as the JSON that is stored. */
+  bodies(range: Range): Iterable<Body>;
   summary(id: string): string;
+}
+
+export interface Body {
+  seq: number;
+  json: string;
+}
+
+export interface ChangingTexts {
+  /** Hands `read` the texts as they are now, for as long as it takes. */
+  frozen<T>(read: (texts: Texts) => Promise<T>): Promise<T>;
 }
 
 export interface ScopeTexts {

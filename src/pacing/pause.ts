@@ -32,6 +32,16 @@ export async function paced<Result>(steps: Steps<Result>, pause: Pause = pauser(
   }
 }
 
+/** `Array.from`, with a step for each item. */
+export function* mapping<Item, Made>(items: Iterable<Item>, make: (item: Item, at: number) => Made): Steps<Made[]> {
+  const made: Made[] = [];
+  for (const item of items) {
+    made.push(make(item, made.length));
+    yield;
+  }
+  return made;
+}
+
 export function atOnce<Result>(steps: Steps<Result>): Result {
   let step = steps.next();
   while (!step.done) step = steps.next();

@@ -12,5 +12,8 @@ const declares = (block: Block): boolean => block.type === 'opaque' && DECLARING
 export function declaringBlocks({ content, native }: Message): number[] {
   const changes = ['ai-sdk', 'providerOptions', 'anthropic', 'toolChanges'].reduce(under, native);
   const isWhole = Array.isArray(changes) && changes.length > 0;
-  return blocksOf(content).flatMap((block, at) => (isWhole || declares(block) ? [at] : []));
+  const blocks = blocksOf(content);
+  return isWhole || blocks.some(declares)
+    ? blocks.flatMap((block, at) => (isWhole || declares(block) ? [at] : []))
+    : [];
 }

@@ -23,11 +23,19 @@ type Fields = Record<string, Json | undefined>;
 const fieldsOf = (value: Json | undefined): Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value) ? value : {};
 
-function valuesUnder(value: Json | undefined, keys: readonly string[]): Json[] {
-  if (typeof value !== 'object' || value === null) return [];
-  return Object.entries(value).flatMap(([key, inner]) =>
-    keys.includes(key) ? (inner ?? []) : valuesUnder(inner, keys),
-  );
+/** A list under one of the keys gives its items. It makes no list on the way, since `native` may hold megabytes. */
+function valuesUnder(value: Json | undefined, keys: readonly string[], found: Json[] = []): Json[] {
+  if (typeof value !== 'object' || value === null) return found;
+  if (Array.isArray(value)) {
+    for (const item of value) valuesUnder(item, keys, found);
+    return found;
+  }
+  for (const key of Object.keys(value)) {
+    const inner = value[key];
+    if (!keys.includes(key)) valuesUnder(inner, keys, found);
+    else for (const item of [inner ?? []].flat()) found.push(item);
+  }
+  return found;
 }
 
 const longest = (values: readonly (Json | undefined)[]): number =>

@@ -1,3 +1,4 @@
+import type { Steps } from '../pacing/pause.js';
 import { type Cues, pendingSubject } from './cues.js';
 import { BULLET } from './pasted.js';
 import { Queue } from './queue.js';
@@ -41,6 +42,7 @@ const REPEAT_WORTH = 0.15;
 /** What each kind of sentence is worth even in the plainest words. */
 const PLAIN_WORTH = { rule: 2, instruction: 2, fact: 1.5 };
 const RECENCY = 0.1;
+const SCORED_A_STEP = 256;
 /** It ends in a colon, or has the first item after one. */
 const LEADS_IN = /[:：](?:$| (?:1[.)]|[-*•]) )/;
 const QUESTION = /[?？؟]\W{0,3}$/;
@@ -68,6 +70,11 @@ export class Ranking<Item extends Candidate> {
 
   /** Every sentence, the best first, and none before a later one that corrects it. The work is done as they are asked for. */
   *best(): Generator<Item> {
+    for (const item of this.bestInSteps()) if (item) yield item;
+  }
+
+  /** The same, with `undefined` wherever the search for the next may be paused. */
+  *bestInSteps(): Generator<Item | undefined> {
     const entries = this.#entries;
     const bareValues = this.#statements.bareValues();
     const isKept = new Uint8Array(entries.length);
@@ -96,8 +103,13 @@ export class Ranking<Item extends Candidate> {
     };
     const isOpen = ({ order, versions }: Statement): boolean => !isKept[order] && versions.length <= MOST_VERSIONS;
 
+    let scored = 0;
+    const isDue = (): boolean => ++scored % SCORED_A_STEP === 0;
     const queue = new Queue<{ score: number; order: number; entry: Entry<Item> }>();
-    for (const [order, entry] of entries.entries()) queue.push({ score: scoreOf(entry), order, entry });
+    for (const [order, entry] of entries.entries()) {
+      queue.push({ score: scoreOf(entry), order, entry });
+      if (isDue()) yield undefined;
+    }
     const keep = (wanted: Statement): Entry<Item> | undefined => {
       let statement = wanted;
       for (let next; (next = newer(statement));) statement = next;
@@ -108,6 +120,7 @@ export class Ranking<Item extends Candidate> {
     };
 
     for (let top; (top = queue.pop());) {
+      if (isDue()) yield undefined;
       if (isKept[top.order]) continue;
       // A score only falls as more is kept, so one that has hardly fallen is as good as any below it.
       const promised = top.score;
@@ -124,12 +137,17 @@ export class Ranking<Item extends Candidate> {
   }
 
   /** The assistant's words on a next step or a failure, where a later message takes up the same subject. */
-  overtaken(): Set<Item> {
+  *overtaken(): Steps<Set<Item>> {
     const isOvertaken = ({ item, statement }: Entry<Item>): boolean => {
       const subject = item.isReply && !item.isPasted ? pendingSubject(item.text) : undefined;
       return subject !== undefined && this.#statements.isTakenUp(statement, subject);
     };
-    return new Set(this.#entries.filter(isOvertaken).map(({ item }) => item));
+    const overtaken = new Set<Item>();
+    for (const entry of this.#entries) {
+      if (isOvertaken(entry)) overtaken.add(entry.item);
+      yield;
+    }
+    return overtaken;
   }
 
   #worthOf(term: Term): number {

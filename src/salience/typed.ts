@@ -1,9 +1,10 @@
 import { isAddedBlock, typedStretches } from '../agents/injected.js';
 import { blocksOf, type Message } from '../model/message.js';
+import type { Steps } from '../pacing/pause.js';
 import { type Sentence, sentencesOf } from './sentences.js';
 
 /** A user turn's sentences and pastes, less what an agent put into it. Offsets count in `textOf(content)`. */
-export function sentencesTypedIn({ content }: Message): Sentence[] {
+export function* sentencesTypedIn({ content }: Message): Steps<Sentence[]> {
   const all: Sentence[] = [];
   let offset = 0;
   for (const block of blocksOf(content)) {
@@ -12,6 +13,7 @@ export function sentencesTypedIn({ content }: Message): Sentence[] {
       for (const { start, end, isPasted } of sentencesOf(block.text.slice(from, to))) {
         all.push({ start: offset + from + start, end: offset + from + end, isPasted });
       }
+      yield;
     }
     offset += block.text.length + 1;
   }

@@ -1,6 +1,8 @@
 import { sum } from '../model/arithmetic.js';
 import { escapeTags, sliceWhole } from '../wording/quote.js';
 import type { Passage } from '../model/summarizer.js';
+import { joined } from '../model/lists.js';
+import { mapping, paced, pauser, type Steps } from '../pacing/pause.js';
 import { frameTokens } from './passages.js';
 
 export type CountAll = (texts: string[]) => Promise<number[]>;
@@ -10,17 +12,35 @@ export interface Part {
   tokens: number;
 }
 
+interface Piece {
+  passage: Passage;
+  text: string;
+}
+
 /** Splits passages into parts of about one size, each within `room`. Every character is in exactly one part. */
 export async function splitIntoParts(passages: readonly Passage[], room: number, countAll: CountAll): Promise<Part[]> {
   // A character can be three tokens, so a piece is at most a quarter of the room however dense its text.
-  const pieces = passages.flatMap((passage) =>
-    piecesOf(passage.text, Math.max(16, Math.floor(room / 12))).map((text) => ({ passage, text })),
+  const length = Math.max(16, Math.floor(room / 12));
+  const cut = (passage: Passage): Piece[] => piecesOf(passage.text, length).map((text) => ({ passage, text }));
+  const pause = pauser();
+  const pieces = joined(await paced(mapping(passages, cut), pause));
+  const sizes = await countAll(
+    await paced(
+      mapping(pieces, ({ text }) => escapeTags(text)),
+      pause,
+    ),
   );
-  const sizes = await countAll(pieces.map(({ text }) => escapeTags(text)));
-  const total = sum(
-    [...sizes, ...passages.map((passage, at) => frameTokens(passage, passages[at - 1]))],
-    (size) => size,
-  );
+  return paced(filling(passages, pieces, sizes, room));
+}
+
+function* filling(
+  passages: readonly Passage[],
+  pieces: readonly Piece[],
+  sizes: number[],
+  room: number,
+): Steps<Part[]> {
+  const frames = yield* mapping(passages, (passage, at) => frameTokens(passage, passages[at - 1]));
+  const total = sum(sizes.concat(frames), (size) => size);
   const even = total / Math.ceil(total / (0.9 * room));
   const parts: Part[] = [];
   let previous: Passage | undefined;
@@ -34,6 +54,7 @@ export async function splitIntoParts(passages: readonly Passage[], room: number,
     else part.passages.push({ ...passage, text });
     part.tokens += sizes[at]! + (passage === previous ? 0 : frameTokens(passage, previous));
     previous = passage;
+    yield;
   }
   return parts;
 }

@@ -1,6 +1,12 @@
+import { reading } from '../compile/reading.js';
 import { type Block, blocksOf, type StoredMessage } from '../model/message.js';
 import { escapeTags, tag } from '../wording/quote.js';
 import type { Passage } from '../model/summarizer.js';
+import type { Range } from '../model/range.js';
+import type { Texts } from '../model/texts.js';
+import { isLongerThan } from '../model/json-size.js';
+import { atOnce, mapping, type Steps } from '../pacing/pause.js';
+import { spelling } from '../pacing/spelling.js';
 import { attachedText } from '../tokens/weigh.js';
 import { DATE_TOKENS, dateLabel } from './dates.js';
 
@@ -19,33 +25,35 @@ export function frameTokens(passage: Passage, previous: Passage | undefined): nu
 /** Flattens messages to text. Reasoning is left out, and media is named, never encoded. */
 export function passagesOf(messages: Iterable<StoredMessage>): Passage[] {
   const passages: Passage[] = [];
-  for (const { seq, role, synthetic, content, time } of messages) {
-    const place = time === undefined ? { seq } : { seq, time };
-    const kind = role === 'tool' || (role === 'user' && synthetic) ? 'notice' : role;
-    for (const block of blocksOf(content)) {
-      if (block.type === 'tool_call') {
-        passages.push({
-          kind: block.type,
-          ...place,
-          id: block.id,
-          name: block.name,
-          text: JSON.stringify(block.input),
-        });
-      } else if (block.type === 'tool_result') {
-        passages.push({
-          kind: block.type,
-          ...place,
-          id: block.callId,
-          isError: block.isError ?? false,
-          text: flatten(block),
-        });
-      } else {
-        const text = flatten(block);
-        if (/\S/.test(text)) passages.push({ kind, ...place, text });
-      }
-    }
-  }
+  for (const message of messages) atOnce(addingPassages(passages, message));
   return passages;
+}
+
+/** The passages of a range's messages. */
+export function* readingPassages(texts: Texts, range: Range): Steps<Passage[]> {
+  const passages: Passage[] = [];
+  yield* reading(texts, range, (message) => addingPassages(passages, message));
+  return passages;
+}
+
+export function* addingPassages(
+  passages: Passage[],
+  { seq, role, synthetic, content, time }: StoredMessage,
+): Steps<void> {
+  const place = time === undefined ? { seq } : { seq, time };
+  const kind = role === 'tool' || (role === 'user' && synthetic) ? 'notice' : role;
+  for (const block of blocksOf(content)) {
+    if (block.type === 'tool_call') {
+      passages.push({ kind: block.type, ...place, id: block.id, name: block.name, text: yield* spelling(block.input) });
+    } else if (block.type === 'tool_result') {
+      const isError = block.isError ?? false;
+      passages.push({ kind: block.type, ...place, id: block.callId, isError, text: flatten(block) });
+    } else {
+      const text = flatten(block);
+      if (/\S/.test(text)) passages.push({ kind, ...place, text });
+    }
+    yield;
+  }
 }
 
 /** A block as text. */
@@ -61,8 +69,8 @@ export function flatten(block: Block): string {
       return attachedText(block) ?? `[${block.mediaType}, not shown]`;
     case 'opaque': {
       // A long one is mostly encrypted or encoded, and means nothing to a reader.
-      const json = JSON.stringify(block.value);
-      return json.length <= SHOWN_OF_OPAQUE ? `[${block.format} block] ${json}` : `[${block.format} block, not shown]`;
+      if (isLongerThan(block.value, SHOWN_OF_OPAQUE)) return `[${block.format} block, not shown]`;
+      return `[${block.format} block] ${JSON.stringify(block.value)}`;
     }
     case 'reasoning':
       return '';
@@ -70,8 +78,8 @@ export function flatten(block: Block): string {
 }
 
 /** Passages as data that cannot speak for itself. */
-export function quotePassages(is: 'context' | 'source', passages: readonly Passage[]): string {
-  const entries = passages.map((passage, at) => {
+export function* quoting(is: 'context' | 'source', passages: readonly Passage[]): Steps<string> {
+  const entries = yield* mapping(passages, (passage, at) => {
     const date = dateLabel(passage, passages[at - 1]);
     return tag('entry', { ...attributesOf(passage), ...(date && { date }) }, escapeTags(passage.text));
   });

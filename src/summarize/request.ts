@@ -1,17 +1,20 @@
-import { type Entry, repairPairs } from '../compile/pairs.js';
+import { type Entry, repairingPairs } from '../compile/pairs.js';
+import { messageAt } from '../compile/reading.js';
 import { sum } from '../model/arithmetic.js';
+import { joined } from '../model/lists.js';
 import type { Message, Tool } from '../model/message.js';
 import { escapeTags, escapeTokens } from '../wording/quote.js';
 import type { Range } from '../model/range.js';
 import type { SessionIndex } from '../session-index/session-index.js';
 import type { SessionView } from '../session-index/session-view.js';
 import type { Passage, Reader, SummaryRequest } from '../model/summarizer.js';
-import type { Texts } from '../model/texts.js';
+import type { ChangingTexts, Texts } from '../model/texts.js';
+import { mapping, paced, type Steps } from '../pacing/pause.js';
 import { type Context, contextBefore, type Item, itemTokens, NO_CONTEXT } from './context.js';
 import { daysOf, type Span, spanOf } from './dates.js';
 import { instructionsOf, instructionTokens, subjectOf } from './guidance.js';
 import { nativeEntries } from './native.js';
-import { frameTokens, passagesOf, quotePassages } from './passages.js';
+import { frameTokens, quoting, readingPassages } from './passages.js';
 import {
   type Guidance,
   instruction,
@@ -59,7 +62,17 @@ type Heading = Pick<Brief, 'session' | 'kind' | 'first' | 'last' | 'targetTokens
   Pick<SummaryRequest, 'part' | 'maxTokens'>;
 
 /** The one builder of requests, for chunks, merges and transitions. It reads nothing after the range. */
-export function buildBrief(session: SessionView, texts: Texts, assignment: Assignment, reader: Reader): Brief {
+export function buildBrief(
+  session: SessionView,
+  texts: ChangingTexts,
+  assignment: Assignment,
+  reader: Reader,
+): Promise<Brief> {
+  // Another process may change the history during a pause.
+  return texts.frozen((frozen) => paced(briefing(session, frozen, assignment, reader)));
+}
+
+function* briefing(session: SessionView, texts: Texts, assignment: Assignment, reader: Reader): Steps<Brief> {
   const { kind, first, last } = assignment;
   const { index } = session;
   const { options, tools } = session.state;
@@ -70,13 +83,13 @@ export function buildBrief(session: SessionView, texts: Texts, assignment: Assig
   const source = sourceOf(session, assignment, usable);
   const { targetTokens } = source;
   const room = Math.floor(usable - 2 * targetTokens);
-  const passages = source.items.flatMap((item) => passagesIn(item, texts, index));
+  const passages = yield* gathering(source.items, (item) => passagesIn(item, texts, index));
   const guidance = { subject: subjectOf(session, assignment, source.talk, passages), instructions };
   const heading = { session: assignment.session, kind, first, last, targetTokens };
   // A transition replaces nothing, so it need not be smaller than its topic.
   const sourceTokens = kind === 'transition' ? Infinity : source.tokens;
   const brief = { ...heading, sourceTokens, source: passages, guidance, contextLimit, misfit, room };
-  const left = room - source.tokens - overheadOf(passages);
+  const left = room - source.tokens - (yield* overheadOf(passages));
   if (left < 0) return { ...brief, whole: undefined, shown: inView(session, source.items, first) };
 
   // After `setTools([])` there is no tool to declare, and some providers refuse tool blocks without one.
@@ -88,7 +101,8 @@ export function buildBrief(session: SessionView, texts: Texts, assignment: Assig
     assignment.isAlone ? NO_CONTEXT : contextBefore(session, first, tokens);
   // The index knows nothing of labels and escapes, so the context is chosen again with room for them.
   const { head, past } = contextWithin(contextRoom);
-  const labels = sum([...head, ...past], (item) => overheadOf(passagesIn(item, texts, index)));
+  let labels = 0;
+  for (const item of [...head, ...past]) labels += yield* overheadOf(yield* passagesIn(item, texts, index));
   const context = contextWithin(contextRoom - labels);
   const shown = [...context.head, ...context.past];
   const contextTokens = shown.length === 0 ? 0 : labels + sum(shown, (item) => itemTokens(session, item));
@@ -96,9 +110,9 @@ export function buildBrief(session: SessionView, texts: Texts, assignment: Assig
   const asIs = (item: Item): boolean => isNative && (tools !== null || !index.holdsTools(item));
   return {
     ...brief,
-    whole: requestOf({ ...heading, maxTokens }, guidance, passages, {
-      context: contextEntries(context, texts, index, asIs),
-      source: kind === 'chunk' && source.items.every(asIs) ? nativeSource(source, heading, texts) : undefined,
+    whole: yield* requestOf({ ...heading, maxTokens }, guidance, passages, {
+      context: yield* gathering(shown, (item) => contextEntries(item, texts, index, asIs(item))),
+      source: kind === 'chunk' && source.items.every(asIs) ? yield* nativeSource(source, heading, texts) : undefined,
       tools: isNative ? tools?.list : undefined,
     }),
     shown: inView(session, [...shown, ...source.items], first),
@@ -130,68 +144,67 @@ interface Setting {
   tools?: Tool[] | undefined;
 }
 
-export function requestOf(
+export function* requestOf(
   heading: Heading,
   guidance: Guidance,
   source: Passage[],
   setting: Setting = { context: [] },
-): SummaryRequest {
-  const before = repairPairs(setting.context).entries.length;
+): Steps<SummaryRequest> {
+  const before = (yield* repairingPairs(setting.context)).entries.length;
   const entries = [
     ...setting.context,
-    ...(setting.source ?? [said('user', quotePassages('source', source))]),
+    ...(setting.source ?? [said('user', yield* quoting('source', source))]),
     said('user', instruction({ ...heading, source }, guidance)),
   ];
   return {
     ...heading,
     system: systemPrompt(guidance),
-    messages: repairPairs(entries).entries.map(({ message }) => message),
+    messages: (yield* repairingPairs(entries)).entries.map(({ message }) => message),
     breakpoints: before > 0 ? [before - 1] : [],
     ...(setting.tools && { tools: setting.tools }),
     source,
   };
 }
 
-function contextEntries(
-  { head, past }: Context,
-  texts: Texts,
-  index: SessionIndex,
-  asIs: (item: Item) => boolean,
-): Entry[] {
-  return [...head, ...past].flatMap((item) => {
-    if (item.kind === 'summary') {
-      const days = daysOf(timesOf(item, texts, index));
-      return [said('user', recallPrompt(item, days)), said('assistant', escapeTags(texts.summary(item.summary.id)))];
-    }
-    if (item.kind === 'withheld') return [said('user', withheldNote(item))];
-    return asIs(item)
-      ? nativeEntries(texts.messages(item))
-      : [said('user', quotePassages('context', passagesIn(item, texts, index)))];
-  });
+function* gathering<Made>(items: readonly Item[], make: (item: Item) => Steps<Made[]>): Steps<Made[]> {
+  const lists: Made[][] = [];
+  for (const item of items) lists.push(yield* make(item));
+  return joined(lists);
 }
 
-function nativeSource({ items }: Source, range: Range, texts: Texts): Entry[] {
-  return [said('user', sourceNote(range)), ...items.flatMap((item) => nativeEntries(texts.messages(item)))];
+function* contextEntries(item: Item, texts: Texts, index: SessionIndex, isAsIs: boolean): Steps<Entry[]> {
+  if (item.kind === 'summary') {
+    const days = daysOf(yield* timesOf(item, texts, index));
+    return [said('user', recallPrompt(item, days)), said('assistant', escapeTags(texts.summary(item.summary.id)))];
+  }
+  if (item.kind === 'withheld') return [said('user', withheldNote(item))];
+  if (isAsIs) return yield* nativeEntries(texts, item);
+  return [said('user', yield* quoting('context', yield* passagesIn(item, texts, index)))];
 }
 
-function overheadOf(passages: readonly Passage[]): number {
-  const frames = passages.map((passage, at) => frameTokens(passage, passages[at - 1]) + escapeTokens(passage.text));
+function* nativeSource({ items }: Source, range: Range, texts: Texts): Steps<Entry[]> {
+  return [said('user', sourceNote(range)), ...(yield* gathering(items, (item) => nativeEntries(texts, item)))];
+}
+
+function* overheadOf(passages: readonly Passage[]): Steps<number> {
+  const frames = yield* mapping(
+    passages,
+    (passage, at) => frameTokens(passage, passages[at - 1]) + escapeTokens(passage.text),
+  );
   return sum(frames, (tokens) => tokens);
 }
 
-function passagesIn(item: Item, texts: Texts, index: SessionIndex): Passage[] {
-  if (item.kind === 'raw') return passagesOf(texts.messages(item));
+function* passagesIn(item: Item, texts: Texts, index: SessionIndex): Steps<Passage[]> {
+  if (item.kind === 'raw') return yield* readingPassages(texts, item);
   if (item.kind !== 'summary') return [{ kind: 'notice', seq: item.first, text: withheldNote(item) }];
   const text = texts.summary(item.summary.id);
-  return [{ kind: 'summary', seq: item.first, last: item.last, ...timesOf(item, texts, index), text }];
+  return [{ kind: 'summary', seq: item.first, last: item.last, ...(yield* timesOf(item, texts, index)), text }];
 }
 
-function timesOf(range: Range, texts: Texts, index: SessionIndex): { span?: Span } {
+function* timesOf(range: Range, texts: Texts, index: SessionIndex): Steps<{ span?: Span }> {
   if (index.liveCount(range) === 0) return {};
-  const [first, last] = [index.nextLive(range.first), index.previousLive(range.last)].flatMap((seq) => [
-    ...texts.messages({ first: seq, last: seq }),
-  ]);
-  return spanOf(first, last);
+  const first = yield* messageAt(texts, index.nextLive(range.first));
+  return spanOf(first, yield* messageAt(texts, index.previousLive(range.last)));
 }
 
 function said(role: Message['role'], content: string): Entry {

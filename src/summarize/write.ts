@@ -1,7 +1,7 @@
 import { sum } from '../model/arithmetic.js';
 import { escapeTags } from '../wording/quote.js';
 import type { Passage, SummaryAnswer, SummaryRequest } from '../model/summarizer.js';
-import { wholeTurn } from '../pacing/pause.js';
+import { paced, wholeTurn } from '../pacing/pause.js';
 import { accept, SummaryFailure } from './accept.js';
 import { spanOf } from './dates.js';
 import { type CountAll, splitIntoParts } from './parts.js';
@@ -44,10 +44,11 @@ async function writeInParts(source: Passage[], brief: Brief, writer: Writer, par
   await wholeTurn();
   const maxTokens = answerRoom(brief, Math.max(0, ...parts.map(({ tokens }) => tokens)));
   const heading = { session, kind, first, last, targetTokens, maxTokens };
-  if (parts.length <= 1) return answer(requestOf(heading, guidance, source), brief, writer);
+  if (parts.length <= 1) return answer(await paced(requestOf(heading, guidance, source)), brief, writer);
   const answers: (Written & { passage: Passage })[] = [];
   for (const [at, { passages }] of parts.entries()) {
-    const request = requestOf({ ...heading, part: { index: at + 1, count: parts.length } }, guidance, passages);
+    const part = { index: at + 1, count: parts.length };
+    const request = await paced(requestOf({ ...heading, part }, guidance, passages));
     await wholeTurn();
     const written = await answer(request, brief, writer);
     const end = passages.at(-1)!;

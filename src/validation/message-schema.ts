@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { check, checkJson, invalid } from './check.js';
+import { check, invalid } from './check.js';
+import { checkJson, type JsonShape } from './check-json.js';
 import { checkId } from './limits.js';
 import { blocksOf, type Message } from '../model/message.js';
 import { findUnconverted } from './unconverted.js';
@@ -49,7 +50,7 @@ let shallowMessage: z.ZodType | undefined;
 
 function isShallowMessage(value: unknown): boolean {
   shallowMessage ??= z.compile(messageOf(contentOf(blockOf(contentOf(blockOf(z.string()))))));
-  return shallowMessage.safeParse(value).success;
+  return z.validate(shallowMessage, value);
 }
 
 /** A Chat turn that only calls tools has no content. Say so, since an empty string in its place would hide the calls. */
@@ -65,9 +66,8 @@ function refuseContentless(value: unknown, field: string): void {
   if (found) throw invalid(`${field}.content`, `expected a string or a list of blocks; ${found.remedy}`);
 }
 
-/** Returns about its size, in characters. */
-export function checkMessage(value: unknown, field: string): number {
-  const characters = checkJson(value, field);
+export function checkMessage(value: unknown, field: string): JsonShape {
+  const shape = checkJson(value, field);
   refuseContentless(value, field);
   if (!isShallowMessage(value)) check(message, value, field);
   const { role, content: given, id } = value as Message;
@@ -77,5 +77,5 @@ export function checkMessage(value: unknown, field: string): number {
     type === 'tool_call' ? role !== 'assistant' : type === 'tool_result' && role === 'system',
   );
   if (at >= 0) throw invalid(`${field}.content[${at}]`, `a ${role} message cannot hold a ${blocks[at]!.type}`);
-  return characters;
+  return shape;
 }

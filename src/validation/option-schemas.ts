@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { check, checkJson } from './check.js';
+import { check } from './check.js';
+import { checkJson } from './check-json.js';
 import type { HistorianOptions } from '../model/interface.js';
 import { LIMITS } from './limits.js';
 import type { SessionOptions } from '../model/options.js';

@@ -1,3 +1,4 @@
+import { isLongerThan } from '../model/json-size.js';
 import type { Message } from '../model/message.js';
 
 /** A key in which a provider's own form of message has content, and what to do about it. */
@@ -50,6 +51,6 @@ export function findUnconverted(message: Message): Unconverted | undefined {
     const key = keys.find((each) => others.includes(each));
     if (key) return { key, remedy };
   }
-  const key = others.find((each) => (JSON.stringify(fields[each]) ?? '').length > BULKY);
+  const key = others.find((each) => isLongerThan(fields[each], BULKY));
   return key === undefined ? undefined : { key, remedy: INTO_BLOCKS };
 }

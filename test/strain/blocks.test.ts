@@ -3,10 +3,11 @@ import { digestOf } from '../../src/session-index/digest.js';
 import { ArcPairer } from '../../src/session-index/pairing.js';
 import { extractiveSummarizer } from '../../src/index.js';
 import { atOnce, paced } from '../../src/pacing/pause.js';
+import { Ranking } from '../../src/salience/ranking.js';
 import { SessionStore } from '../../src/store/session-store.js';
 import { counting, loadCounter } from '../../src/tokens/tokenizer.js';
 import { weigh, weighing } from '../../src/tokens/weigh.js';
-import { restart, sessionWith, textIn } from '../support/engine.js';
+import { restart, scripted, sessionWith, textIn } from '../support/engine.js';
 import { call, prompt, reply, result, turns } from '../support/messages.js';
 
 const many = (count, make) => Array.from({ length: count }, (_, at) => make(at));
@@ -49,6 +50,17 @@ describe('I1: work in steps', () => {
     expect(await turnsDuring(summarize)).toBeGreaterThan(0);
   });
 
+  it('ranks each of many sentences once, though the search pauses', () => {
+    const ranking = new Ranking();
+    for (let seq = 1; seq <= 700; seq++) {
+      const text = `Parcel ${seq} weighs ${seq % 97} kg.`;
+      ranking.add({ text, tokens: 9, seq, start: 0, turnCharacters: text.length, isPasted: false });
+    }
+    const stepped = [...ranking.bestInSteps()];
+    expect(stepped).toContain(undefined);
+    expect(stepped.flatMap((item) => item?.seq ?? []).sort((a, b) => a - b)).toEqual(many(700, (at) => at + 1));
+  });
+
   it('pairs thousands of open calls, and those of one id in order', () => {
     const ids = many(3_000, (at) => `c${at % 1_000}`);
     const pairer = new ArcPairer();
@@ -71,6 +83,21 @@ describe('I1: large calls', () => {
     expect((await session.compile()).messages).toEqual(messages);
     expect(await session.sync(messages)).toMatchObject({ appended: 0, edited: 0, removed: 0 });
   });
+
+  it.each(['text', 'native'])(
+    'gives a summarizer thousands of results whole and in order, as %s',
+    async (transcript) => {
+      const ids = many(1_200, (at) => `c${at}`);
+      const messages = [prompt(), call(ids), ...ids.map((id) => result(id, 30)), reply(), prompt()];
+      const options = { auto: false, headTokens: 0 };
+      const { session, requests } = await sessionWith(messages, options, { summarizer: scripted({ transcript }) });
+      await session.setTools([{ name: 'run' }]);
+      await session.wrapup({ keep: 1 });
+      const request = requests.find(({ first, last }) => first <= 2 && 2 < last);
+      expect(request.source.flatMap(({ id }) => id ?? [])).toEqual([...ids, ...ids]);
+      expect(textIn(request).match(/(?<=output of )c\d+/g)).toEqual(ids);
+    },
+  );
 
   it.each([{}, { path: '/no/such/worker.js' }])(
     'hashes a message of many values alike, with workers %j',

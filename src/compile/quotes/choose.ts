@@ -24,9 +24,9 @@ export async function chooseQuotes(
   const best: { sentence: Quotable; upTo: number }[] = [];
   const roomOf = roomMeter();
   let wanted = 0;
-  for (const sentence of ranking.best()) {
+  for (const sentence of ranking.bestInSteps()) {
     if (wanted > room.remembered) break;
-    best.push({ sentence, upTo: (wanted += roomOf(sentence)) });
+    if (sentence) best.push({ sentence, upTo: (wanted += roomOf(sentence)) });
     await improviser.pause();
   }
 

@@ -6,11 +6,13 @@ import { contains, intersect, type Range, subtract, union } from '../../model/ra
 import type { SessionIndex } from '../../session-index/session-index.js';
 import type { SessionView } from '../../session-index/session-view.js';
 import type { Texts } from '../../model/texts.js';
+import { paced, type Steps } from '../../pacing/pause.js';
 import { WRAPPER_TOKENS } from '../../plan/budgets.js';
 import { type Candidate, Ranking } from '../../salience/ranking.js';
 import type { Sentence } from '../../salience/sentences.js';
 import { sentencesTypedIn } from '../../salience/typed.js';
 import type { Improviser } from '../improviser.js';
+import { messageAt } from '../reading.js';
 import { type Turn, turnOf } from './lines.js';
 
 /** What a seq adds to its line, and a date to the first line of its day. */
@@ -78,10 +80,10 @@ export async function gatherSentences(
   const roomOf = roomMeter();
   let wanted = 0;
   for (const seq of new Set(seqs)) {
-    const [message] = texts.messages({ first: seq, last: seq });
+    const message = await paced(messageAt(texts, seq), pause);
     if (!message) continue;
     const turn = turnOf(message);
-    for (const [start, end, counted, isPasted] of kept.get(seq) ?? typedSentences(message)) {
+    for (const [start, end, counted, isPasted] of kept.get(seq) ?? (await paced(typedSentences(message), pause))) {
       const text = turn.text.slice(start, end);
       const tokens = counted || count(escapeTags(text));
       const sentence = {
@@ -130,8 +132,8 @@ function withinReach(index: SessionIndex, unread: readonly Range[], tokens: numb
 }
 
 /** The sentences that the user typed, not yet counted. Of a very long turn, those near its ends. */
-function typedSentences(message: Message): QuotedSentence[] {
-  const all = sentencesTypedIn(message);
+function* typedSentences(message: Message): Steps<QuotedSentence[]> {
+  const all = yield* sentencesTypedIn(message);
   const length = ({ start, end }: Sentence): number => end - start;
   const hasBulk = sum(all, (each) => (each.isPasted ? length(each) : 0)) > PASTED_CHARACTERS;
   const typed = hasBulk ? all.filter(({ isPasted }) => !isPasted) : all;

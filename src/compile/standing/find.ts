@@ -8,7 +8,9 @@ import { Flag } from '../../model/row.js';
 import type { SessionView } from '../../session-index/session-view.js';
 import type { Texts } from '../../model/texts.js';
 import { tailStart } from '../../plan/boundary.js';
-import { type Pause, readSlowly } from '../improviser.js';
+import { paced, type Pause, type Steps } from '../../pacing/pause.js';
+import { spelling } from '../../pacing/spelling.js';
+import { reading } from '../reading.js';
 import { DECLARED, type Rule, rulesOf, SKILL } from './rules.js';
 
 /** A swap searches this much history at most. Older calls were found by earlier swaps. */
@@ -32,7 +34,10 @@ export async function findStanding(
   const unsearched = index.exchangeStart(rules === standing.rules ? standing.through + 1 : 1);
   const first = Math.max(unsearched, tailStart(index, Math.max(READ.windows * contextLimit, READ.leastTokens)));
   const finder = new Finder(ruleOf, (seq) => index.has(seq, Flag.transition));
-  await readSlowly(texts, { first, last: index.lastSeq }, pause, (message) => finder.read(message));
+  await paced(
+    reading(texts, { first, last: index.lastSeq }, (message) => finder.read(message)),
+    pause,
+  );
 
   const stillStands = ({ tool, parts }: StandingCall): boolean =>
     parts[0]!.seq < first && ruleOf(tool) !== undefined && parts.every(({ seq }) => index.isLive(seq));
@@ -70,7 +75,7 @@ class Finder {
     this.#isTransition = isTransition;
   }
 
-  read(message: StoredMessage): void {
+  *read(message: StoredMessage): Steps<void> {
     const { seq, role } = message;
     const blocks = blocksOf(message.content);
     if (role === 'assistant' || this.#isTransition(seq)) this.#awaitingText = [];
@@ -80,8 +85,9 @@ class Finder {
       const rule = this.#ruleOf(call.name);
       if (!rule) continue;
       const tool = call.name.toLowerCase();
-      const key = rule === 'latest' ? tool : keyOf('call', tool + JSON.stringify(call.input));
+      const key = rule === 'latest' ? tool : keyOf('call', tool + (yield* spelling(call.input)));
       this.#unanswered.set(placeOf({ seq, block }), { tool, key });
+      yield;
     }
     for (const { call, result } of this.#pairer.read(seq, message)) {
       const named = this.#unanswered.get(placeOf(call));
@@ -104,9 +110,9 @@ class Finder {
   }
 
   #readTexts({ seq, content, synthetic }: StoredMessage): void {
-    const texts = blocksOf(content).flatMap((each, block) =>
-      each.type === 'text' ? [{ text: each.text, block }] : [],
-    );
+    const texts: { text: string; block: number }[] = [];
+    for (const [block, each] of blocksOf(content).entries())
+      if (each.type === 'text') texts.push({ text: each.text, block });
     const skills = texts.filter(({ text }) => isSkillText(text));
     for (const { text, block } of skills) {
       const at = this.#awaitingText.findIndex(({ tool }) => tool.includes(SKILL));

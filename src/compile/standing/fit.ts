@@ -9,6 +9,7 @@ import { isLongerThan } from '../../model/json-size.js';
 import { paced, type Steps } from '../../pacing/pause.js';
 import type { Improviser } from '../improviser.js';
 import { foldedRanges, maskedRanges } from '../measure.js';
+import { messageAt } from '../reading.js';
 import { charactersWithin, withBlocks } from '../views.js';
 import { foldedView, shownBlocks, sparedView } from './views.js';
 
@@ -45,10 +46,9 @@ export async function fitStanding(
     if (isLongerThan(message.content, MOST_CHARACTERS_A_TOKEN * most)) return 2 * most;
     return (yield* weighing(message, count)).tokens;
   }
-  const hiddenOf = (part: Part): Hidden[] => {
+  const hiddenOf = (part: Part, stored: Message | undefined): Hidden[] => {
     const only = { first: part.seq, last: part.seq };
     const isIn = (ranges: readonly Range[]): boolean => ranges.some((range) => contains(range, part.seq));
-    const [stored] = texts.messages(only);
     const block = stored && blocksOf(stored.content)[part.block];
     if (!block) return [];
     if (isIn(folded)) {
@@ -66,7 +66,9 @@ export async function fitStanding(
   const dropped = new Set(state.drops.map(({ seq }) => seq));
   const calls: { hidden: Hidden[]; whole: number }[] = [];
   for (const { parts } of standing.calls) {
-    const hidden = parts.some(({ seq }) => dropped.has(seq)) ? [] : parts.flatMap(hiddenOf);
+    const hidden: Hidden[] = [];
+    for (const part of parts.some(({ seq }) => dropped.has(seq)) ? [] : parts)
+      hidden.push(...hiddenOf(part, await paced(messageAt(texts, part.seq), pause)));
     calls.push({ hidden, whole: await paced(costOf(hidden), pause) });
     await pause();
   }

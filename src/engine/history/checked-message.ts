@@ -1,9 +1,10 @@
 import { isPrompt } from '../../session-index/pairing.js';
 import { sum } from '../../model/arithmetic.js';
 import { check } from '../../validation/check.js';
+import type { JsonShape } from '../../validation/check-json.js';
 import { digestOf } from '../../session-index/digest.js';
 import { LIMITS, tooLarge } from '../../validation/limits.js';
-import { blocksOf, type Message, type StoredMessage } from '../../model/message.js';
+import { blocksOf, type Message, withoutSeq } from '../../model/message.js';
 import { checkMessage } from '../../validation/message-schema.js';
 import { ARGUMENTS } from '../../validation/option-schemas.js';
 import { isSameJson } from '../../validation/same-json.js';
@@ -12,19 +13,15 @@ import { findUnconverted, type Unconverted } from '../../validation/unconverted.
 import { roughCount, weigh } from '../../tokens/weigh.js';
 import { isFrozenJson } from '../../model/frozen-json.js';
 import { hasMoreValuesThan } from '../../model/json-size.js';
-import { pauser, wholeTurn } from '../../pacing/pause.js';
+import { JsonCopy } from '../../pacing/json-copy.js';
+import { paced, type Pause, pauser, wholeTurn } from '../../pacing/pause.js';
 import type { Pool } from '../runtime/pool.js';
 
 /** In characters. Less is checked, copied and hashed in a few milliseconds, whatever its shape. */
 const MUCH = 100_000;
+/** In characters. A larger call only copies its messages, and spells them in its turn. */
+const BULK = 1_000_000;
 const HASH_IN_WORKER = { characters: 2_000_000, values: 10_000 };
-
-/** A message that was read back may be given again. Its old seq is not part of it. */
-function withoutSeq(given: Message | StoredMessage): Message {
-  if (!('seq' in given)) return given;
-  const { seq: _, ...message } = given;
-  return message;
-}
 
 /** A host's message, checked and copied at the call, so that the host may go on to change its own. */
 export class CheckedMessage {
@@ -37,21 +34,20 @@ export class CheckedMessage {
   readonly unconverted: Unconverted | undefined;
   /** Set by `weighAll`. */
   weight: Weight | undefined;
-  /** At least one of these two is set. */
-  #json: string | undefined;
-  #message: Message | undefined;
+  readonly #copy: JsonCopy<Message>;
   #said: Message | undefined;
   #digest: Digest | undefined;
   /** The host's own message, if that cannot change. */
   #frozen: unknown;
 
-  constructor(value: unknown, field: string, isChecked = false) {
-    if (!isChecked) checkMessage(value, field);
-    const message = withoutSeq(value as Message | StoredMessage);
+  /** `checked` is the shape that a check found, or true for what needs none. `inCall` counts its call's characters. */
+  constructor(value: unknown, field: string, checked: JsonShape | true = checkMessage(value, field), inCall = 0) {
+    const spellsLater = checked !== true && checked.isQuickToCopy && Math.max(inCall, checked.characters) >= BULK;
+    const message = withoutSeq(value as Message);
     this.field = field;
     if (isFrozenJson(value)) this.#frozen = value;
-    this.#json = JSON.stringify(message);
-    this.characters = this.#json.length;
+    this.#copy = new JsonCopy(message, spellsLater);
+    this.characters = spellsLater ? checked.characters : this.json.length;
     this.isCounted = message.tokens !== undefined;
     this.id = message.id;
     this.role = message.role;
@@ -70,13 +66,11 @@ export class CheckedMessage {
   }
 
   /** Works out the digest, in a worker if that would take long and one starts. */
-  async hash(pool: Pool): Promise<Digest> {
-    if (this.#said) return this.digest;
-    const isSlow =
-      this.characters > HASH_IN_WORKER.characters || hasMoreValuesThan(this.message, HASH_IN_WORKER.values);
-    return isSlow
-      ? (this.#digest = await pool.run<Digest>('digestBody', this.json).catch(() => this.digest))
-      : this.digest;
+  async hash(pool: Pool, pause: Pause, isKept: boolean): Promise<Digest> {
+    await paced<unknown>(this.#said && !isKept ? this.#copy.spelling() : this.#copy.parsing(), pause);
+    const { characters, values } = HASH_IN_WORKER;
+    if (this.#said || (this.characters <= characters && !hasMoreValuesThan(this.message, values))) return this.digest;
+    return (this.#digest = await pool.run<Digest>('digestBody', this.json).catch(() => this.digest));
   }
 
   weighByOwnCount(): void {
@@ -84,11 +78,11 @@ export class CheckedMessage {
   }
 
   get json(): string {
-    return (this.#json ??= JSON.stringify(this.#message));
+    return this.#copy.json;
   }
 
   get message(): Message {
-    return (this.#message ??= JSON.parse(this.#json!) as Message);
+    return this.#copy.value;
   }
 
   /** Whether `value` would arrive just as this did. */
@@ -108,7 +102,7 @@ export class CheckedMessage {
   /** Keeps only one copy of the text. */
   shrink(): void {
     this.#said = undefined;
-    if (this.#message) this.#json = undefined;
+    this.#copy.shrink();
   }
 
   /** At least what weighing and pairing read of the message. */
@@ -131,13 +125,14 @@ export function checkBatch(
   const list = check(ARGUMENTS.list, messages, field);
   if (list.length > LIMITS.batchMessages) throw tooLarge(field, LIMITS.batchMessages, 'messages');
   const known = earlier.map((checked, at) => (checked.isCopyOf(list[at]) ? checked : undefined));
-  let characters = 0;
+  const shapes: JsonShape[] = [];
   // All are checked before any is copied, so a refusal costs little.
-  for (let at = 0; at < list.length; at++) {
-    characters += known[at]?.characters ?? checkMessage(list[at], `${field}[${at}]`);
+  for (let at = 0, characters = 0; at < list.length; at++) {
+    characters += (known[at] ?? (shapes[at] = checkMessage(list[at], `${field}[${at}]`))).characters;
     if (characters > LIMITS.batchCharacters) throw tooLarge(field, LIMITS.batchCharacters, 'characters');
   }
-  return list.map((message, at) => known[at] ?? new CheckedMessage(message, `${field}[${at}]`, true));
+  const fresh = shapes.reduce((total, { characters }) => total + characters, 0);
+  return list.map((message, at) => known[at] ?? new CheckedMessage(message, `${field}[${at}]`, shapes[at], fresh));
 }
 
 export function charactersOf(batch: readonly CheckedMessage[]): number {
@@ -148,14 +143,14 @@ export function isLight(batch: readonly CheckedMessage[]): boolean {
   return batch.every(({ isCounted }) => isCounted) && charactersOf(batch) < MUCH;
 }
 
-/** Hashing is left out of the call itself, which cannot pause. */
-export async function hashAll(batch: readonly CheckedMessage[], pool: Pool): Promise<void> {
+/** Hashing is left out of the call itself, which cannot pause. So is parsing a batch that `isKept` for the next call. */
+export async function hashAll(batch: readonly CheckedMessage[], pool: Pool, { isKept = false } = {}): Promise<void> {
   const unhashed = batch.filter(({ isHashed }) => !isHashed);
-  if (charactersOf(unhashed) < MUCH) return;
+  if (charactersOf(unhashed) < MUCH && charactersOf(batch) < BULK) return;
   await wholeTurn();
   const pause = pauser();
   for (const checked of unhashed) {
-    await checked.hash(pool);
+    await checked.hash(pool, pause, isKept);
     await pause();
   }
 }

@@ -1,3 +1,4 @@
+import { mapSlowly } from '../../compile/improviser.js';
 import { wordsOf } from '../../compile/names.js';
 import { standsForHistory } from '../../compile/notes.js';
 import { render } from '../../compile/render.js';
@@ -38,18 +39,18 @@ export async function sync(
   { onDiverge }: SyncOptions,
 ): Promise<SyncResult> {
   const { index } = draft.session;
-  await hashAll(batch, draft.pool);
+  await hashAll(batch, draft.pool, { isKept: true });
   const { opening, rest, folded } = withEarlyOpening(draft, ...splitOpening(batch));
   if (opening.length > 0) draft.set(await withSystem(draft.state, opening, draft.pool));
   let history = withoutRepeats(rest);
-  let difference = compare(draft, history, 1);
+  let difference = await compare(draft, history, 1);
   const echo =
     difference.undoFrom !== undefined || difference.edits.length + difference.dropped.length > 0
       ? await echoIn(draft, history)
       : undefined;
   if (echo) {
     history = history.slice(echo.count);
-    difference = compare(draft, history, echo.through + 1);
+    difference = await compare(draft, history, echo.through + 1);
   }
 
   const { seqs, edits, dropped, undoFrom } = difference;
@@ -113,12 +114,13 @@ function withoutRepeats(batch: readonly CheckedMessage[]): CheckedMessage[] {
   });
 }
 
-function compare(draft: Draft, history: readonly CheckedMessage[], from: number): Difference {
+async function compare(draft: Draft, history: readonly CheckedMessage[], from: number): Promise<Difference> {
   const { index } = draft.session;
   const isOurs = (seq: number): boolean => index.has(seq, Flag.transition);
   const stored: number[] = [];
   for (let seq = index.nextLive(from); seq <= index.lastSeq; seq = index.nextLive(seq + 1)) stored.push(seq);
-  const owners = history.map(({ id }) => (id === undefined ? undefined : draft.seqOf(id)));
+  const ownerOf = ({ id }: CheckedMessage): number | undefined => (id === undefined ? undefined : draft.seqOf(id));
+  const owners = history.some(({ id }) => id !== undefined) ? await mapSlowly(history, draft.pause, ownerOf) : [];
   const owned = new Set(owners);
   const difference: Difference = { seqs: [], edits: [], dropped: [], undoFrom: undefined };
   let endsAlike: boolean | undefined;

@@ -1,6 +1,6 @@
 import { dateOf } from '../../wording/date.js';
 import type { Passage } from '../../model/summarizer.js';
-import type { Steps } from '../../pacing/pause.js';
+import { mapping, type Steps } from '../../pacing/pause.js';
 import { actionEntries, type Call, NO_RESULT } from './action.js';
 import { ARROW, type Entry, isFailure, type Kind } from './entry.js';
 import { parse } from './layout.js';
@@ -19,7 +19,7 @@ export function* collect(passages: Passage[]): Steps<Entry[]> {
   const entries: Entry[] = [];
   const merged = new Set<number>();
   const open = new Map<string, Call[]>();
-  const fenced = passages.map(fencedCall);
+  const fenced = yield* mapping(passages, fencedCall);
   // In a chat, the turn after a fenced command is the user's own. In an agent's loop it is output, marked or not.
   const turns = passages.filter(({ kind }) => kind === 'assistant').length;
   const isLoop = fenced.filter(Boolean).length >= Math.max(5, turns * 0.9);
@@ -69,10 +69,14 @@ export function* collect(passages: Passage[]): Steps<Entry[]> {
     entries.push(...actionEntries(call));
     yield;
   }
-  const dates = new Map(passages.map(({ kind, seq, time }) => [seq, kind === 'summary' ? undefined : dateOf(time)]));
-  const dated = entries.map((entry) => ({ ...entry, date: entry.date ?? dates.get(entry.seq) }));
-  yield;
+  const dates = new Map<number, string | undefined>();
+  for (const { kind, seq, time } of passages) {
+    dates.set(seq, kind === 'summary' ? undefined : dateOf(time));
+    yield;
+  }
+  const dated = yield* mapping(entries, (entry) => ({ ...entry, date: entry.date ?? dates.get(entry.seq) }));
   const folded = (yield* fold(dated.sort(bySeq))).sort(bySeq);
+  yield;
   // A merge tells how things stand, so a failure goes once its command has passed.
   const passed = new Set(folded.filter((entry) => entry.kind === 'command' && hasPassed(entry)).map(actionOf));
   return folded.filter((entry) => !(entry.kind === 'error' && merged.has(entry.seq) && passed.has(actionOf(entry))));

@@ -1,5 +1,5 @@
 import type { Passage } from '../../model/summarizer.js';
-import type { Steps } from '../../pacing/pause.js';
+import { mapping, type Steps } from '../../pacing/pause.js';
 import { type Counter, counting } from '../../tokens/tokenizer.js';
 import { dayLine, LABEL, ROOT, SHORT_LABEL } from '../../salience/summary-lines.js';
 import { collect } from './collect.js';
@@ -15,7 +15,7 @@ export function* extracting(passages: Passage[], targetTokens: number, count: Co
   const all = yield* collect(passages);
   yield;
   const day = all.every(({ date }) => date === all[0]?.date) ? all[0]?.date : undefined;
-  const collected = day ? all.map((entry) => ({ ...entry, date: undefined })) : all;
+  const collected = day ? yield* mapping(all, (entry) => ({ ...entry, date: undefined })) : all;
   const { legend, entries } = isTiny ? { legend: [], entries: collected } : factorRoot(collected);
   yield;
   const label = isTiny ? SHORT_LABEL : LABEL;

@@ -60,10 +60,10 @@ export function* select(entries: Entry[], budget: number, count: Counter): Steps
 
   const talk = yield* bestSaid(entries, opening, Math.max(MIN_WIDTH, budget * 1.2));
   const said = new Map<Entry, Said[]>();
-  let next = talk.next().value;
+  let next = yield* talk();
   /** No sentence is passed over, since the next might be what it corrects. */
   const fillTalk = function* (allowance: number, most = Infinity): Steps<void> {
-    for (let taken = 0; next && taken < most; next = talk.next().value, taken++) {
+    for (let taken = 0; next && taken < most; next = yield* talk(), taken++) {
       yield;
       const { entry } = next;
       if (latest.entries.includes(entry)) continue;

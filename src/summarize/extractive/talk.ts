@@ -11,6 +11,9 @@ export interface Said extends Candidate {
   end: number;
 }
 
+/** Gives the next best sentence, or nothing once all have been given. */
+export type NextSaid = () => Steps<Said | undefined>;
+
 /** The engine quotes the user by itself, so in a summary the other side comes first. */
 const WEIGHTS = { user: 0.4, opening: 1.2, task: 4, aside: 0.7 };
 const PASTE_WIDTH = 160;
@@ -22,11 +25,7 @@ const BEFORE_ITEM = / (?=\d{1,2}\) )(?<!\([^()]{0,80})/g;
 const BARE_LEAD_IN = 40;
 
 /** The sentences of the talk among `entries`, best first, less those that later ones have overtaken. None is wider than `width`. */
-export function* bestSaid(
-  entries: Entry[],
-  opening: Entry | undefined,
-  width: number,
-): Steps<Generator<Said, undefined>> {
+export function* bestSaid(entries: Entry[], opening: Entry | undefined, width: number): Steps<NextSaid> {
   const talk = entries.filter(isTalk);
   const hasWork = entries.some(({ kind }) => kind === 'command' || kind === 'changed');
   const ranking = new Ranking<Said>();
@@ -43,15 +42,25 @@ export function* bestSaid(
       yield;
     }
   }
-  const overtaken = ranking.overtaken();
-  yield;
-  return inOrder(ranking, task, overtaken);
+  const ordered = inOrder(ranking, task, yield* ranking.overtaken());
+  return function* () {
+    for (;;) {
+      const { done, value } = ordered.next();
+      if (done || value) return value;
+      yield;
+    }
+  };
 }
 
-function* inOrder(ranking: Ranking<Said>, task: Said | undefined, overtaken: Set<Said>): Generator<Said, undefined> {
+/** Gives `undefined` wherever it may be paused. */
+function* inOrder(
+  ranking: Ranking<Said>,
+  task: Said | undefined,
+  overtaken: Set<Said>,
+): Generator<Said | undefined, undefined> {
   // The task comes first in any case. Its weight in the ranking brings whatever corrects it soon after.
   if (task) yield task;
-  for (const said of ranking.best()) if (said !== task && !overtaken.has(said)) yield said;
+  for (const said of ranking.bestInSteps()) yield said && said !== task && !overtaken.has(said) ? said : undefined;
 }
 
 /** An entry's best sentences, within `width`. The first is favoured, since it tells what the rest is about. */

@@ -2,7 +2,8 @@ import type { Memory } from '../../model/memory.js';
 import type { Passage, SummaryRequest } from '../../model/summarizer.js';
 import { escapeTags, tag } from '../../wording/quote.js';
 import { instructionTokens } from '../guidance.js';
-import { quotePassages } from '../passages.js';
+import { quoting } from '../passages.js';
+import { atOnce } from '../../pacing/pause.js';
 import { answerRoom } from '../request.js';
 import { NO_PROPOSALS } from './proposals.js';
 import type { Reading } from './turns.js';
@@ -49,7 +50,7 @@ export function learningRequest(
   const source = turns.map(({ seq, time, sentences }): Passage => {
     return { kind: 'user', seq, ...(time !== undefined && { time }), text: sentences.join('\n') };
   });
-  const shown = [...knownBlock(known, roomIn(contextLimit, KNOWN)), quotePassages('source', source)].join('\n');
+  const shown = [...knownBlock(known, roomIn(contextLimit, KNOWN)), atOnce(quoting('source', source))].join('\n');
   const guidance = { subject: 'talk', instructions: undefined } as const;
   const mostShown = roomIn(contextLimit, KNOWN) + roomForTurns(contextLimit);
   return {

@@ -3,6 +3,7 @@ import { blocksOf, type StoredMessage, textOf } from '../../model/message.js';
 import { type Range, subtract } from '../../model/range.js';
 import type { Texts } from '../../model/texts.js';
 import type { Steps } from '../../pacing/pause.js';
+import { atOnce } from '../../pacing/pause.js';
 import { sentencesTypedIn } from '../../salience/typed.js';
 import type { SessionView } from '../../session-index/session-view.js';
 import { instructionTokens } from '../guidance.js';
@@ -65,7 +66,7 @@ function ownSentences(message: StoredMessage): string[] {
   const text = textOf(content);
   const cited = text.matchAll(CITED);
   let citation = cited.next().value;
-  return sentencesTypedIn({ ...message, content }).flatMap(({ start, end, isPasted }) => {
+  return atOnce(sentencesTypedIn({ ...message, content })).flatMap(({ start, end, isPasted }) => {
     while (citation && citation.index + citation[0].length <= start) citation = cited.next().value;
     return isPasted || (citation && citation.index < end) ? [] : text.slice(start, end).replace(/\s+/g, ' ');
   });

@@ -21,6 +21,8 @@ const LARGE = {
   'a deep list': within(40, rows()),
   'a text with pairs and halves': { text: `a${'😀'.repeat(300_000)}\ud83d"\n\\`, after: [''] },
   'a text alone': 'line\n'.repeat(200_000),
+  'escapes wherever a text is cut': many(9, (at) => 'x'.repeat(at) + '\\\u0001\n"\\\\u'.repeat(9_000)),
+  'a long key': { ['k'.repeat(PARSED_AT_ONCE)]: rows(), ['\\'.repeat(99_999)]: '\\'.repeat(99_999) },
   'absent properties': { first: undefined, rows: rows(), last: undefined },
 };
 
@@ -41,6 +43,10 @@ describe('I1: JSON in steps', () => {
     for (const json of [` ${list}`, `[ ${list} , ${list}]`, `{"a":1,"b":2,"a": ${list},"b":3}`])
       expect(JSON.stringify(atOnce(parsing(json))) === JSON.stringify(JSON.parse(json))).toBe(true);
   });
+
+  it.each(['"#', '["#\\"]', '["#\\x"]', '["#\n"]', '["#""#"]', '{"#"}'])('refuses %j around a long text', (frame) =>
+    expect(() => atOnce(parsing(frame.replaceAll('#', 'x'.repeat(PARSED_AT_ONCE))))).toThrow(SyntaxError),
+  );
 
   it.each(['[#,]', '[,#]', '[#,,1]', '[1#]', '[#1]', '[##]', '[#}', '[#', '#]', '1#', '{#}', '{"a"#}', '["#]'])(
     'refuses %s around a long list',

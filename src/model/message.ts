@@ -73,13 +73,6 @@ export interface Tool {
   inputSchema?: Json;
 }
 
-/** A message that was read back may be given again. Its old seq is not part of it. */
-export function withoutSeq(given: Message | StoredMessage): Message {
-  if (!('seq' in given)) return given;
-  const { seq: _, ...message } = given;
-  return message;
-}
-
 export function blocksOf(content: string | Block[]): Block[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 }

@@ -7,7 +7,7 @@ import { pageCount } from './pages.js';
 import { slicesOf } from './parts.js';
 
 /** More entries than these would hold the event loop for too long while they are handed to LMDB. */
-const MOST_ENTRIES = 24_000;
+const MOST_ENTRIES = 6_000;
 
 /** A change that may take memories with it is written by this thread, and not only handed over. */
 const MOST_SCOPED_ENTRIES = 3_000;

@@ -102,6 +102,8 @@ export class Writes {
       } finally {
         this.#claims.end();
       }
+      // LMDB reports success even where the meta page that follows a flush was not written. Only a read shows it.
+      this.#root.doesExist('meta');
       if (flushed) await flushed;
       return result;
     } catch (error) {

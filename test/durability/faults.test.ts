@@ -4,6 +4,7 @@ import { open } from 'lmdb';
 import { describe, expect, it } from 'vitest';
 import { createActor, fromPromise, waitFor } from 'xstate';
 import { cycleMachine } from '../../machines/cycle.js';
+import { AT_REST } from '../../machines/cycle-setup.js';
 import { LIMITS, openHistorian } from '../../src/index.js';
 import { briefSummary, engine, restart, scratchFolder, scripted, sessionWith } from '../support/engine.js';
 import { prompt, turns } from '../support/messages.js';
@@ -133,7 +134,7 @@ it('reports a planner that fires and builds nothing as stalled within three pass
   const actor = createActor(machine, { input: { background: true } }).start();
   for (let pass = 0; pass < 3; pass++) {
     actor.send({ type: 'changed' });
-    await waitFor(actor, (now) => now.hasTag('atRest'));
+    await waitFor(actor, (now) => AT_REST.some((state) => now.matches(state)));
   }
   actor.stop();
   expect(seen).toEqual(['fired', 'fired', 'fired', 'nothing-built']);

@@ -125,7 +125,9 @@ describe('I1: a bulky message that is masked', () => {
   it('is not read again, and is shown as a new process would show it', async () => {
     const opened = await masking();
     opened.first.messages[2].content[0].content = 'changed by the host';
-    await opened.session.append([prompt(), reply()]);
+    // After another engine's change, the request does not go on from the last.
+    const { session: theirs } = await sessionWith([], {}, { path: opened.path, background: false });
+    await theirs.append([prompt(), reply()]);
     const reads = vi.spyOn(SessionStore.prototype, 'bodies');
     const { messages } = await opened.session.compile();
     const ranges = reads.mock.calls.map(([range]) => range);

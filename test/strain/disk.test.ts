@@ -55,11 +55,12 @@ describe('I3: on a full disk', () => {
 
 describe.skipIf(!succeeds('strace', '-o', '/dev/null', 'true'))('I3: on a disk that fails', () => {
   /** strace counts calls by thread, so LMDB is given only one. */
-  const failing = (calls, when = '1+') => ({
+  const failing = (calls, when = '1+', only = []) => ({
     within: [
       'strace',
       '-f',
       '--seccomp-bpf',
+      ...only.flatMap((file) => ['-P', file]),
       '-o',
       '/dev/null',
       `-etrace=${calls}`,
@@ -91,11 +92,13 @@ describe.skipIf(!succeeds('strace', '-o', '/dev/null', 'true'))('I3: on a disk t
     expect([exit, ...lines.map(({ code }) => code)]).toEqual([0, 'store-failed', 'store-failed', 'store-failed']);
   });
 
-  it("to write LMDB's meta page, later calls are refused, and close ends", async () => {
+  // A commit writes some data pages, a meta page, and another after the flush. Each is the first to fail in one of these.
+  it.each([1, 2, 3, 4])('to write pages from number %d on, later calls are refused, and close ends', async (first) => {
     const path = await closedStore();
-    const { exit, lines } = await startUser(path, ['append', 'append', 'append', 'delete'], failing('pwrite64', '2+'))
-      .ended;
-    expect([exit, ...lines.map(({ code }) => code)]).toEqual([0, ...Array(4).fill('store-failed')]);
+    const within = failing('pwrite64', `${first}+`, [join(path, 'data.mdb')]);
+    const { exit, lines } = await startUser(path, ['append', 'append', 'append', 'append', 'delete'], within).ended;
+    const outcomes = lines.map(({ code }) => code ?? 'stored').join(' ');
+    expect([exit, outcomes]).toEqual([0, expect.stringMatching(/^(stored ){0,2}(store-failed ?){3,5}$/)]);
     expect((await checkStore(path)).sound).toBe(true);
   });
 });

@@ -1,4 +1,5 @@
 import { describe, expect, it, vi } from 'vitest';
+import { Pool } from '../../src/engine/runtime/pool.js';
 import { briefSummary, engine, gate, restart, scripted, sessionWith } from '../support/engine.js';
 import { prompt, turns } from '../support/messages.js';
 
@@ -82,6 +83,31 @@ describe('without background work', () => {
     await historian.setBudget('acme', null);
     await session.learn();
     expect(requests).toHaveLength(1);
+  });
+});
+
+describe('a purge between the reading of a source and its call', () => {
+  /** The request is counted after it is built, and before it is sent. */
+  function purgeWhileCounting(session) {
+    const count = vi.spyOn(Pool.prototype, 'count').mockImplementationOnce(async function (texts) {
+      count.mockRestore();
+      await session.remove([1], { purge: true });
+      return this.count(texts);
+    });
+  }
+
+  it.each([
+    ['a summary', 'this', { ...SMALL, auto: false }, (session) => session.wrapup({ keep: 2 })],
+    ['a summary', 'another', { ...SMALL, auto: false }, (session) => session.wrapup({ keep: 2 })],
+    ['memories', 'this', LEARNS, (session) => session.learn()],
+  ])('keeps the text out of the call for %s, where %s engine purges', async (_, whose, options, work) => {
+    const messages = [prompt('The code is zanzibar.'), ...turns(12)];
+    const { session, path, requests } = await sessionWith(messages, options, { summarizer: teacher() });
+    const other = await sessionWith([], {}, { path, background: false });
+    purgeWhileCounting(whose === 'this' ? session : other.session);
+    await work(session);
+    expect(requests.length).toBeGreaterThan(0);
+    expect(JSON.stringify(requests)).not.toContain('zanzibar');
   });
 });
 

@@ -4,13 +4,12 @@ import type { Lack } from '../../model/budget.js';
 import { hasCode, messageOf } from '../../model/errors.js';
 import type { Memory } from '../../model/memory.js';
 import { contains, rangesAt, subtract, union } from '../../model/range.js';
-import { Flag } from '../../model/row.js';
 import { lessonsOf } from '../../summarize/learning/judge.js';
 import type { TypedTurn } from '../../summarize/learning/turns.js';
 import type { Access, LoadedSession } from '../loaded/loaded-session.js';
 import { lackOf } from '../model-call/meter.js';
 import type { Models } from '../model-call/models.js';
-import { learningScope, type Proposed } from '../model-call/proposals.js';
+import { hasChanged, learningScope, type Proposed } from '../model-call/proposals.js';
 import { fundedSlot } from './funded-slot.js';
 import type { Slot, Slots } from './slots.js';
 
@@ -65,14 +64,12 @@ function timeOf({ seq, time }: TypedTurn, { state: { sent } }: LoadedSession): n
 async function keep({ session, commit }: Access, proposed: Proposed, memories: readonly Memory[]): Promise<boolean> {
   const { index, state, store, runtime, journal } = session;
   const { scope, reading, fingerprints, proposals } = proposed;
-  const hasChanged = (seq: number): boolean =>
-    !index.has(seq, Flag.prompt) || index.fingerprint({ first: seq, last: seq }) !== fingerprints.get(seq);
   const isOn = isDeepStrictEqual(learningScope(state), scope);
   const ids: string[] = [];
   let refusal: string | undefined;
   for (const memory of memories) {
     const { seq } = memory.source!;
-    if (hasChanged(seq)) {
+    if (hasChanged(session, proposed, seq)) {
       // Another process changed the turn while an earlier run of this was writing.
       if (store.scope(scope).memory(memory.id)) await runtime.record.forget(scope, memory.id, 'learn');
     } else if (
@@ -92,7 +89,7 @@ async function keep({ session, commit }: Access, proposed: Proposed, memories: r
   if (ids.length > 0) runtime.onTexts(store.scope(scope));
   if (!isOn) return false;
   const { first, last } = reading;
-  const changed = reading.turns.filter(({ seq }) => index.isLive(seq) && hasChanged(seq));
+  const changed = reading.turns.filter(({ seq }) => index.isLive(seq) && hasChanged(session, proposed, seq));
   const read = subtract([{ first: 1, last }], rangesAt(changed));
   await commit({ state: { learned: union(state.learned, read) } });
   if (refusal) journal.emit({ type: 'learning-failed', cause: 'store', message: refusal, first, last });

@@ -29,7 +29,7 @@ export function reportNoop(session: LoadedSession, reason: NoopReason, plan: Pla
 export class Planner {
   readonly #session: LoadedSession;
   readonly #models: Models;
-  #wasQuiet = true;
+  #wasQuiet = false;
 
   constructor(session: LoadedSession, models: Models) {
     this.#session = session;
@@ -67,7 +67,7 @@ export class Planner {
     });
   }
 
-  /** Whether the last pass, if any, did and reported nothing, and the next would not either. Call it within a turn. */
+  /** Whether the last pass did and reported nothing, and the next would not either. Call it within a turn. */
   staysQuiet(): boolean {
     const primary = this.#wasQuiet && !this.#session.state.stall && this.#models.primary;
     if (!primary) return false;

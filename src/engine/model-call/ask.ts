@@ -6,10 +6,12 @@ import { readOverflow } from '../../providers/overflow.js';
 import type { Summarizer, SummaryAnswer, SummaryRequest, SummarizerSpend } from '../../model/summarizer.js';
 import { SummaryFailure } from '../../summarize/accept.js';
 import { overflowed, sentTokens, silentTruncation } from '../../summarize/truncation.js';
+import type { LoadedSession } from '../loaded/loaded-session.js';
 import type { Pool } from '../runtime/pool.js';
 import type { Meter } from './meter.js';
 
 export interface Call {
+  session: LoadedSession;
   signal: AbortSignal;
   timeoutMs: number;
   /** The call is added to it. */
@@ -18,11 +20,29 @@ export interface Call {
   pool: Pool;
 }
 
-/** One call of a host's summarizer. It gives an answer to the whole request, or throws a `SummaryFailure` or `NoRoom`. */
-export async function ask(summarizer: Summarizer, request: SummaryRequest, call: Call): Promise<SummaryAnswer> {
-  if (isExtractive(summarizer)) return answerInTime(summarizer, request, call);
+/** What a request was made of has changed since it was read. */
+export class Obsolete extends Error {}
+
+/**
+ * One call of a host's summarizer. It gives an answer to the whole request, or throws a `SummaryFailure`, `NoRoom` or
+ * `Obsolete`. `stands` is asked last of all, so that no model is sent what has been removed.
+ */
+export async function ask(
+  summarizer: Summarizer,
+  request: SummaryRequest,
+  call: Call,
+  stands: () => unknown,
+): Promise<SummaryAnswer> {
+  const confirm = async (): Promise<void> => {
+    const { session } = call;
+    const isCurrent = session.store.latestRevision() === session.revision;
+    if (!(isCurrent ? stands() : await session.exclusively(stands))) throw new Obsolete();
+    call.signal.throwIfAborted();
+  };
+  const send = (): Promise<SummaryAnswer> => answerInTime(summarizer, request, call);
+  if (isExtractive(summarizer)) return confirm().then(send);
   const sent = await sentTokens(request, (texts) => call.pool.count(texts));
-  const answer = await call.meter.pay(summarizer, request, sent, () => answerInTime(summarizer, request, call));
+  const answer = await call.meter.pay(summarizer, request, sent, { confirm, send });
   const read = answer.usage?.inputTokens;
   const truncation = read && silentTruncation(read, sent);
   if (truncation) throw truncation;

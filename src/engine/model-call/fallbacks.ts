@@ -1,24 +1,22 @@
 import type { JobRange } from '../../model/events.js';
 import type { Range } from '../../model/range.js';
-import type { Summarizer, SummaryAnswer, SummaryRequest } from '../../model/summarizer.js';
+import type { Summarizer } from '../../model/summarizer.js';
 import { SummaryFailure } from '../../summarize/accept.js';
 import { buildBrief } from '../../summarize/request.js';
 import type { Assignment } from '../../summarize/source.js';
 import { narrowerWindow, Truncation } from '../../summarize/truncation.js';
 import { writeSummary, type Written } from '../../summarize/write.js';
 import type { LoadedSession } from '../loaded/loaded-session.js';
-import { ask, type Call } from './ask.js';
+import { ask, type Call, Obsolete } from './ask.js';
 import { forgetWindow, rememberWindow, windowOf } from './windows.js';
 
 /** How often one attempt reads its source again in smaller parts. */
 const MOST_NARROWINGS = 6;
 
-class Obsolete extends Error {}
-
 export type SummarizerChain = readonly [Summarizer, ...Summarizer[]];
 
 export interface Order {
-  /** Asked within a turn before each call, so that none is sent what has been removed. Nothing: it no longer stands. */
+  /** Asked before the source is read, and before each call. Nothing: it no longer stands. */
   assignment: () => Assignment | undefined;
   /** What `failed` events name. */
   job?: JobRange;
@@ -31,15 +29,10 @@ export type Outcome =
   | { kind: 'failed'; failures: SummaryFailure[] };
 
 /** Gets one summary from the first summarizer of the chain whose answer is accepted, and reports each that fails. */
-export async function writeWithFallbacks(
-  session: LoadedSession,
-  chain: SummarizerChain,
-  order: Order,
-  call: Call,
-): Promise<Outcome> {
+export async function writeWithFallbacks(chain: SummarizerChain, order: Order, call: Call): Promise<Outcome> {
   const failures: SummaryFailure[] = [];
   for (const summarizer of chain) {
-    const outcome = await writeWith(session, summarizer, order, call);
+    const outcome = await writeWith(summarizer, order, call);
     if (!(outcome instanceof SummaryFailure)) return outcome;
     failures.push(outcome);
   }
@@ -47,13 +40,8 @@ export async function writeWithFallbacks(
 }
 
 /** One summarizer's attempt. Where its window proves smaller than was thought, the job is read again to fit. */
-async function writeWith(
-  session: LoadedSession,
-  summarizer: Summarizer,
-  order: Order,
-  call: Call,
-): Promise<Outcome | SummaryFailure> {
-  const { transcript, reasons } = summarizer;
+async function writeWith(summarizer: Summarizer, order: Order, call: Call): Promise<Outcome | SummaryFailure> {
+  const [{ transcript, reasons }, { session }] = [summarizer, call];
   for (let narrowings = 0; ; narrowings++) {
     call.signal.throwIfAborted();
     const brief = await session.exclusively(() => {
@@ -63,11 +51,10 @@ async function writeWith(
     });
     if (!brief) return { kind: 'obsolete' };
     try {
-      const askIfStanding = async (request: SummaryRequest): Promise<SummaryAnswer> => {
-        if (!brief.whole && !(await session.exclusively(order.assignment))) throw new Obsolete();
-        return ask(summarizer, request, call);
-      };
-      const written = await writeSummary(brief, { ask: askIfStanding, countAll: (texts) => call.pool.count(texts) });
+      const written = await writeSummary(brief, {
+        ask: (request) => ask(summarizer, request, call, order.assignment),
+        countAll: (texts) => call.pool.count(texts),
+      });
       return { kind: 'written', written, shown: brief.shown };
     } catch (error) {
       if (error instanceof Obsolete) return { kind: 'obsolete' };

@@ -32,9 +32,14 @@ export type Paid = WeakMap<Summarizer, Map<string, SummaryAnswer>>;
 interface Billing {
   group: string | null;
   timeoutMs: number;
-  signal: AbortSignal;
   /** From the attempts that the budget cut short. Without them, a job larger than a period's budget would never end. */
   earlier: Paid | undefined;
+}
+
+interface Sending {
+  /** Throws where the call is no longer wanted. */
+  confirm(): Promise<void>;
+  send(): Promise<SummaryAnswer>;
 }
 
 /** Puts the calls of one attempt at a job on a group's account. */
@@ -50,21 +55,16 @@ export class Meter {
   }
 
   /** Makes the call, or throws `NoRoom`. `sent` is our count of the request's text. */
-  async pay(
-    summarizer: Summarizer,
-    request: SummaryRequest,
-    sent: number,
-    call: () => Promise<SummaryAnswer>,
-  ): Promise<SummaryAnswer> {
+  async pay(summarizer: Summarizer, request: SummaryRequest, sent: number, call: Sending): Promise<SummaryAnswer> {
     const key = hash('sha256', JSON.stringify([request.system, request.messages]));
     const answer = this.#billing.earlier?.get(summarizer)?.get(key) ?? (await this.#reserving(request, sent, call));
     this.paid.set(summarizer, (this.paid.get(summarizer) ?? new Map<string, SummaryAnswer>()).set(key, answer));
     return answer;
   }
 
-  async #reserving(request: SummaryRequest, sent: number, call: () => Promise<SummaryAnswer>): Promise<SummaryAnswer> {
+  async #reserving(request: SummaryRequest, sent: number, call: Sending): Promise<SummaryAnswer> {
     const { record, pool } = this.#runtime;
-    const { group, timeoutMs, signal } = this.#billing;
+    const { group, timeoutMs } = this.#billing;
     const [toolTokens = 0] = request.tools ? await pool.count([JSON.stringify(request.tools)]) : [];
     const inputTokens = sent + toolTokens;
     const reservation = { id: randomUUID(), tokens: mostTokens(request, inputTokens) };
@@ -72,10 +72,10 @@ export class Meter {
     if (room !== 'open') throw new NoRoom(room);
     let used = noSpend();
     try {
-      signal.throwIfAborted();
+      await call.confirm();
       // A provider bills a call that was cut off, and none that it turned away.
       used = { calls: 1, inputTokens, outputTokens: 0 };
-      const answer = await call().catch((error: unknown) => {
+      const answer = await call.send().catch((error: unknown) => {
         if (error instanceof SummaryFailure && error.reason !== 'timeout') used.inputTokens = 0;
         throw error;
       });

@@ -71,7 +71,7 @@ export class Models {
     const { group } = this.session.state.options;
     const chain = await this.chain().finally(() => signal.throwIfAborted());
     const task = order.job ? 'job' : 'transition';
-    return this.#paying(task, group, signal, (call) => writeWithFallbacks(this.session, chain, order, call));
+    return this.#paying(task, group, signal, (call) => writeWithFallbacks(chain, order, call));
   }
 
   /** Resolves when calls under way no longer hold all that is left of the group's budget. */
@@ -83,9 +83,7 @@ export class Models {
   async propose(through: number, signal: AbortSignal): Promise<Proposed | undefined> {
     const { group } = this.session.state.options;
     const chain = await this.chain();
-    return this.#paying('learning', group, signal, (call) =>
-      proposeWithFallbacks(this.session, chain, { group, through }, call),
-    );
+    return this.#paying('learning', group, signal, (call) => proposeWithFallbacks(chain, { group, through }, call));
   }
 
   /** Each call is recorded here, whatever becomes of its answer. `group` is the one whose summarizers are called. */
@@ -93,9 +91,9 @@ export class Models {
     const { runtime } = this.session;
     const { timeoutMs } = this.#settings;
     const spend = noSpend();
-    const meter = new Meter(runtime, { group, timeoutMs, signal, earlier: this.#cutShort[task] });
+    const meter = new Meter(runtime, { group, timeoutMs, earlier: this.#cutShort[task] });
     this.#cutShort[task] = undefined;
-    const working = work({ signal, spend, meter, timeoutMs, pool: runtime.pool })
+    const working = work({ session: this.session, signal, spend, meter, timeoutMs, pool: runtime.pool })
       .catch((error: unknown) => {
         if (error instanceof NoRoom) this.#cutShort[task] = meter.paid;
         throw error;

@@ -1,4 +1,5 @@
 import { scopeOf, type Scope } from '../../model/memory.js';
+import { Flag } from '../../model/row.js';
 import type { SessionState } from '../../model/state.js';
 import type { Summarizer, SummaryRequest } from '../../model/summarizer.js';
 import { paced } from '../../pacing/pause.js';
@@ -7,7 +8,7 @@ import { type Proposal, readProposals } from '../../summarize/learning/proposals
 import { learningRequest, roomForTurns } from '../../summarize/learning/request.js';
 import { nextReading, type Reading } from '../../summarize/learning/turns.js';
 import type { LoadedSession } from '../loaded/loaded-session.js';
-import { ask, type Call } from './ask.js';
+import { ask, type Call, Obsolete } from './ask.js';
 import { reportFailure, type SummarizerChain } from './fallbacks.js';
 import { windowOf } from './windows.js';
 
@@ -17,6 +18,10 @@ export interface Proposed {
   /** Of each turn, as it was read. */
   fingerprints: Map<number, string>;
   proposals: Proposal[];
+}
+
+export function hasChanged({ index }: LoadedSession, { fingerprints }: Proposed, seq: number): boolean {
+  return !index.has(seq, Flag.prompt) || index.fingerprint({ first: seq, last: seq }) !== fingerprints.get(seq);
 }
 
 export function learningScope({ options }: SessionState): Scope | undefined {
@@ -29,11 +34,11 @@ export function learningScope({ options }: SessionState): Scope | undefined {
  * refused again, and keep later ones from being read.
  */
 export async function proposeWithFallbacks(
-  session: LoadedSession,
   chain: SummarizerChain,
   { group, through }: { group: string | null; through: number },
   call: Call,
 ): Promise<Proposed | undefined> {
+  const { session } = call;
   let refused: Proposed | undefined;
   let hadOutage = false;
   for (const summarizer of chain) {
@@ -43,9 +48,11 @@ export async function proposeWithFallbacks(
     if (!prepared || prepared.read.scope.group !== group) return undefined;
     const { read, request } = prepared;
     if (read.reading.turns.length === 0) return read;
+    const stands = (): boolean => !read.reading.turns.some(({ seq }) => hasChanged(session, read, seq));
     try {
-      return { ...read, proposals: readProposals(await ask(summarizer, request, call)) };
+      return { ...read, proposals: readProposals(await ask(summarizer, request, call, stands)) };
     } catch (error) {
+      if (error instanceof Obsolete) return proposeWithFallbacks(chain, { group, through }, call);
       if (!(error instanceof SummaryFailure)) throw error;
       reportFailure(session, { type: 'learning-failed', first: request.first, last: request.last }, error);
       hadOutage ||= !error.isRefusal;

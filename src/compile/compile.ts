@@ -14,7 +14,7 @@ import { render, type Rendered } from './render.js';
 import type { Reader } from './render-history.js';
 import { type Occasion, swappedLayout, swapReason } from './swap.js';
 
-export interface Compilation extends Omit<Occasion, 'reserved' | 'memories'>, Reader {
+export interface Compilation extends Occasion, Reader {
   ephemeral: { messages: Message[]; tokens: number };
   mayRecover: boolean;
   /** Asked for only by a swap that needs it, since it loads the tokenizer. */
@@ -43,18 +43,19 @@ export async function compile(session: SessionView, compilation: Compilation): P
     return swap ? await attempt(thinned, swap) : { fits: false, layout, counted };
   };
 
-  const next = swappedLayout(session, compilation.budget);
+  let next: Layout | undefined;
+  const swapped = (): Layout => (next ??= swappedLayout(session, compilation.budget));
   const news = memoryNews(session.state, texts);
   // Before the first request there is no cache to lose, so its memories need no swap.
   const isFirst = session.state.sent === null;
   const memories = isFirst ? 'none' : news;
-  const reason = swapReason(session, next, { ...compilation, reserved: ephemeral.tokens, memories });
+  const reason = swapReason(session, swapped, compilation, { reserved: ephemeral.tokens, memories });
   let { layout } = session.state;
   if (isFirst && news !== 'none') layout = await withMemories(session.state, layout, compilation, budget);
   const extended = reason ? undefined : await attempt(layout, undefined);
   // The index knows nothing of bytes, so only a rendered request shows that a new pin covers hidden media.
-  if (extended?.fits && !extended.thinned.some((seq) => keepsMedia(next, seq))) return extended;
-  const bare = withoutMemories(withoutKeptHistory(session, next));
+  if (extended?.fits && !extended.thinned.some((seq) => keepsMedia(swapped(), seq))) return extended;
+  const bare = withoutMemories(withoutKeptHistory(session, swapped()));
   let compiled = await attempt(bare, reason ?? (extended?.fits ? 'changed' : 'over-budget'));
   for (
     let round = 0, room = budget - ephemeral.tokens;

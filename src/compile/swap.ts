@@ -79,7 +79,7 @@ export function pressureOf(
 ): Pressure {
   const { options, calibration, layout } = session.state;
   const projected = measure(session, staged);
-  const counted = isOutdated(session, staged) ? projected : measure(session, layout);
+  const counted = isOutdated(session) ? projected : measure(session, layout);
   const percent = (size: number): number => (100 * pressingTokens(calibration, size)) / options.contextLimit;
   return {
     tokens: providerTokens(calibration, counted),
@@ -96,7 +96,8 @@ export function pressureOf(
 }
 
 /** Whether the stored layout shows something that is no longer so, or hides something that must be raw. */
-function isOutdated({ index, tree, state }: SessionView, now: Layout): boolean {
+function isOutdated(session: SessionView): boolean {
+  const { index, tree, state } = session;
   const { covers, kept, mixedPrompt, clips, drops } = state.layout;
   if (state.shownChanged) return true;
   const shown = covers.filter((cover) => cover.kind === 'summary');
@@ -104,6 +105,7 @@ function isOutdated({ index, tree, state }: SessionView, now: Layout): boolean {
   // Rewrites come in runs, and share the one swap at the end.
   if (shown.some(({ text }) => text !== undefined) && tree.awaitingRewrite.length === 0) return true;
   if (covers.length + clips.length + drops.length === 0 && state.layout.maskedBefore <= 1) return false;
+  const now = keptRaw(session);
   if (intersect(subtract(now.mixedPrompt, [...mixedPrompt, ...kept]), covers).length > 0) return true;
   const newlyKept = subtract(now.kept, kept);
   const hidden = [...covers, ...rangesAt([...clips, ...drops])];
@@ -126,24 +128,29 @@ export interface Occasion {
   flush: boolean;
   /** In the provider's tokens. */
   budget: number;
+}
+
+interface Additions {
   /** Our count of what is ephemeral. */
   reserved: number;
   /** What has become of the scope's memories since the layout's were chosen. */
   memories: MemoryNews;
 }
 
-/** Why the next request should use `next`, or nothing if it should extend the last one. */
+/** Why the next request should use the `swapped` layout, or nothing if it should extend the last one. */
 export function swapReason(
   session: SessionView,
-  next: Layout,
-  { now, flush, budget, reserved, memories }: Occasion,
+  swapped: () => Layout,
+  { now, flush, budget }: Occasion,
+  { reserved, memories }: Additions,
 ): SwapReason | undefined {
   const { layout, sent, options, calibration } = session.state;
-  if (memories === 'stale' || isOutdated(session, next)) return 'changed';
+  if (memories === 'stale' || isOutdated(session)) return 'changed';
   const size = measure(session, layout);
   const threshold = countedBudget(calibration, thresholdTokens(options));
   const hasExpired = sent !== null && options.cacheTtlMs !== null && now - sent.time >= options.cacheTtlMs;
   if (!flush && !hasExpired && size < threshold && !isDegraded(layout)) return undefined;
+  const next = swapped();
   const nextSize = measure(session, next);
   if (isDegraded(layout)) {
     if (

@@ -3,20 +3,23 @@ import { clamp } from '../model/arithmetic.js';
 const SLICE_MS = 1;
 const QUOTA = { least: 4, most: 256 };
 
+/** Work that is ending goes first. What it holds is then let go before the garbage collector has had to copy it. */
+type Stage = 'beginning' | 'ending';
+
 /**
  * Spreads the work of many sessions over turns of the event loop. One commit can wake a thousand of them at once, and
  * all would ask before any had run, so it admits by count, and learns the count from how long each slice took.
  */
 export class Pacer {
-  readonly #waiting: (() => void)[] = [];
+  readonly #waiting: Record<Stage, (() => void)[]> = { ending: [], beginning: [] };
   #quota = 16;
   #admitted = 0;
   #sliceStart = 0;
 
   /** Gives nothing to wait for while the slice has room. */
-  admit(): Promise<void> | undefined {
+  admit(stage: Stage): Promise<void> | undefined {
     if (this.#admitted === 0) this.#beginSlice();
-    if (this.#admitted >= this.#quota) return new Promise((resolve) => this.#waiting.push(resolve));
+    if (this.#admitted >= this.#quota) return new Promise((resolve) => this.#waiting[stage].push(resolve));
     this.#admitted++;
     return undefined;
   }
@@ -31,7 +34,8 @@ export class Pacer {
       const fitting = (this.#admitted * SLICE_MS) / (performance.now() - this.#sliceStart);
       this.#quota = Math.round(clamp((this.#quota + fitting) / 2, QUOTA.least, QUOTA.most));
     }
-    const next = this.#waiting.splice(0, this.#quota);
+    const next = this.#waiting.ending.splice(0, this.#quota);
+    next.push(...this.#waiting.beginning.splice(0, this.#quota - next.length));
     this.#admitted = next.length;
     if (next.length > 0) this.#beginSlice();
     for (const resolve of next) resolve();

@@ -108,16 +108,17 @@ export class PostgresRecord implements StoreRecord {
     return origin !== undefined;
   }
 
-  async addEvents(session: SessionKey, events: readonly HistorianEvent[], restedAt: number | undefined): Promise<void> {
+  async addEvents(session: SessionKey, events: readonly HistorianEvent[], restedAt: number | undefined): Promise<number> {
     const copy = this.#replica.at(session);
-    if (!copy) return;
+    if (!copy) return 0;
     const { id, origin } = copy.header;
     const name = keyOf('session', id);
     const numbers = await this.#journals.add({ name, incarnation: origin.incarnation }, events, restedAt);
-    if (events.length === 0) return;
+    if (events.length === 0) return 0;
     // A copy is caught up from its last event, so it must not skip another node's.
     if (numbers?.before !== copy.store.lastEventNumber()) await this.upstream.copies.pull(id);
     else await this.#replica.addEvents(session, [endingWith(events, numbers.after)]);
+    return numbers?.after ?? 0;
   }
 
   account<T>(group: string | null, change: AccountChange<T>): Promise<T> {

@@ -74,16 +74,15 @@ export function afterSuccess({ calibration }: Learned, counted: number): Learned
   return { ...calibration, window: { ...UNCALIBRATED.window, named: window.named } };
 }
 
-/** Ages the guesses by one request. */
+/** Ages the guesses by one request. Where there are none, it gives the calibration that it was given. */
 export function afterRequest(learned: Learned, degraded: boolean): Learned['calibration'] {
   const { calibration } = learned;
   const { window, bytes } = calibration;
-  return {
-    ...calibration,
-    unconfirmed: degraded && raisesCount(learned) ? calibration.unconfirmed + 1 : 0,
-    window: { ...window, age: isLimitGuessed(learned) ? window.age + (degraded ? DEGRADED_AGE : 1) : 0 },
-    bytes: { ...bytes, age: bytes.most === null ? 0 : bytes.age + 1 },
-  };
+  const unconfirmed = degraded && raisesCount(learned) ? calibration.unconfirmed + 1 : 0;
+  const windowAge = isLimitGuessed(learned) ? window.age + (degraded ? DEGRADED_AGE : 1) : 0;
+  const bytesAge = bytes.most === null ? 0 : bytes.age + 1;
+  if (unconfirmed === calibration.unconfirmed && windowAge === window.age && bytesAge === bytes.age) return calibration;
+  return { ...calibration, unconfirmed, window: { ...window, age: windowAge }, bytes: { ...bytes, age: bytesAge } };
 }
 
 function raisesCount({ calibration }: Learned): boolean {
@@ -111,6 +110,7 @@ export function waysOut(learned: Learned): Guess[][] {
 
 /** `counted` is our count of the request that the guesses stood in the way of, or 0. */
 export function without(learned: Learned, guesses: readonly Guess[], counted: number): Learned {
+  if (guesses.length === 0) return learned;
   const { options, askedLimit } = learned;
   let calibration = guesses.includes('estimate') ? withOwnCount(learned.calibration, counted) : learned.calibration;
   if (guesses.includes('bytes'))

@@ -94,15 +94,17 @@ export class FolderRecord implements StoreRecord {
     );
   }
 
-  addEvents(session: SessionKey, events: readonly HistorianEvent[], restedAt: number | undefined): Promise<void> {
+  addEvents(session: SessionKey, events: readonly HistorianEvent[], restedAt: number | undefined): Promise<number> {
     const { writes, headers, pending } = this.#db;
     return writes.transaction(
       () => {
         const revision = headers.getEntry(session)?.version;
-        if (revision === undefined) return;
+        if (revision === undefined) return 0;
         if (revision === restedAt) pending.removeSync(session);
         const first = Math.max(events[0]!.n, new SessionStore(this.#db, session).lastEventNumber() + 1);
-        putEvents(this.#db, session, endingWith(events, first + events.length - 1));
+        const last = first + events.length - 1;
+        putEvents(this.#db, session, endingWith(events, last));
+        return last;
       },
       () => new SessionStore(this.#db, session).lastEventNumber() >= events.at(-1)!.n,
     );

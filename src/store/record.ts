@@ -67,8 +67,9 @@ export interface StoreRecord {
   /**
    * The journal is no part of a revision. Where another process has taken their numbers, events get later ones.
    * `restedAt` is a revision at which there was nothing to do; if it still stands, the session is no longer pending.
+   * It gives the number that the last event got, or 0 where none was stored.
    */
-  addEvents(session: SessionKey, events: readonly HistorianEvent[], restedAt: number | undefined): Promise<void>;
+  addEvents(session: SessionKey, events: readonly HistorianEvent[], restedAt: number | undefined): Promise<number>;
   /**
    * Reads, changes and writes a group's account, under the record's lock and on its clock. `change` may be run more
    * than once, but what it gives is written once at most.

@@ -155,7 +155,8 @@ export class Cycle {
   changed(): void {
     clearTimeout(this.#quietPass);
     this.#quietPass = undefined;
-    this.#send({ type: 'changed' });
+    // The machine would ignore it, but only after a search of all its regions.
+    if (this.#now.context.change !== 'new') this.#send({ type: 'changed' });
   }
 
   setPaused(isPaused: boolean): void {

@@ -79,8 +79,8 @@ export class Journal {
 
   async #write(events: HistorianEvent[]): Promise<void> {
     try {
-      await this.#runtime.record.addEvents(this.#store.key, events, this.restedAt);
-      this.#n = Math.max(this.#n, this.#store.lastEventNumber());
+      const last = await this.#runtime.record.addEvents(this.#store.key, events, this.restedAt);
+      this.#n = Math.max(this.#n, last);
     } catch (error) {
       process.emitWarning(`${events.length} Historian events were not stored: ${messageOf(error)}`);
     }

@@ -108,7 +108,6 @@ export class LoadedSession implements SessionView {
       },
       stepAside: (wait) => stepAside(wait).then(async (result) => (await this.#catchUpSlowly(), result)),
     };
-    await this.runtime.pacer.admit();
     for (;;) {
       const reading = this.#catchUpSlowly();
       if (reading) await reading;
@@ -135,7 +134,7 @@ export class LoadedSession implements SessionView {
     const state = this.#withInvariants(edits.state ?? {});
     const change = changeFrom(this.#header, { ...edits, state }, Date.now());
     const isApplied = await this.runtime.record.commit(this.store.key, change, options);
-    await this.runtime.pacer.admit();
+    await this.runtime.pacer.admit('ending');
     if (!isApplied) throw new Overtaken();
     this.#isAhead = false;
     if (!onlyAdds(edits, this.#header.lastSeq)) this.runtime.lastRenders.forget(this);

@@ -1,7 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { noSpend, reserve, settle } from '../../budget/account.js';
 import { chargeOf, mostTokens } from '../../budget/estimate.js';
-import type { Lack } from '../../model/budget.js';
+import type { AccountChange, Lack } from '../../model/budget.js';
 import { messageOf } from '../../model/errors.js';
 import type { Summarizer, SummarizerSpend, SummaryAnswer, SummaryRequest } from '../../model/summarizer.js';
 import { SummaryFailure } from '../../summarize/accept.js';
@@ -63,12 +63,11 @@ export class Meter {
   }
 
   async #reserving(request: SummaryRequest, sent: number, call: Sending): Promise<SummaryAnswer> {
-    const { record, pool } = this.#runtime;
-    const { group, timeoutMs } = this.#billing;
+    const { pool, pacer } = this.#runtime;
     const [toolTokens = 0] = request.tools ? await pool.count([JSON.stringify(request.tools)]) : [];
     const inputTokens = sent + toolTokens;
     const reservation = { id: randomUUID(), tokens: mostTokens(request, inputTokens) };
-    const room = await record.account(group, reserve(reservation, timeoutMs + SETTLING_MS));
+    const room = await this.#change(reserve(reservation, this.#billing.timeoutMs + SETTLING_MS));
     if (room !== 'open') throw new NoRoom(room);
     let used = noSpend();
     try {
@@ -79,6 +78,7 @@ export class Meter {
         if (error instanceof SummaryFailure && error.reason !== 'timeout') used.inputTokens = 0;
         throw error;
       });
+      await pacer.admit('ending');
       const [outputTokens = 0] = await pool.count([answer.text]);
       used = chargeOf(answer.usage, { inputTokens, outputTokens });
       return answer;
@@ -87,12 +87,19 @@ export class Meter {
     }
   }
 
+  /** One commit can wake every call under way. */
+  async #change<T>(change: AccountChange<T>): Promise<T> {
+    const { accounts, pacer } = this.#runtime;
+    const result = await accounts.change(this.#billing.group, change);
+    await pacer.admit('ending');
+    return result;
+  }
+
   /** An answer that was paid for is not lost to a write that fails. */
   async #settle(id: string, used: SummarizerSpend): Promise<void> {
-    const { record, budgets } = this.#runtime;
     try {
-      await record.account(this.#billing.group, settle(id, used));
-      budgets.changed(this.#billing.group);
+      await this.#change(settle(id, used));
+      this.#runtime.budgets.changed(this.#billing.group);
     } catch (error) {
       process.emitWarning(`a model call may be missing from its group's spend: ${messageOf(error)}`);
     }

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { compile, type Compiled } from '../../compile/compile.js';
 import { mapSlowly } from '../../compile/improviser.js';
 import { measure, measureParts } from '../../compile/measure.js';
@@ -62,7 +61,8 @@ async function attempt(
   };
   const pause = pauser();
   const trialOf = async (learned: Learned, dropped: Trial['dropped']): Promise<Trial> => {
-    const view = { id: session.id, index: session.index, tree: session.tree, state: { ...session.state, ...learned } };
+    const { id, index, tree, state } = session;
+    const view = { id, index, tree, state: learned === state ? state : { ...state, ...learned } };
     const budget = Math.min(order.maxTokens ?? Infinity, learned.options.contextLimit);
     const compiled = await compile(view, {
       now: Date.now(),
@@ -105,7 +105,7 @@ async function attempt(
   const sources = copyJson(compiled.sources);
   // It commits nothing, and so would not notice what another process changed during a pause.
   if (order.dryRun) access.confirm();
-  const requestId = order.dryRun ? 'dry-run' : await record(access, cycle, { ...trial, compiled }, ephemeral.tokens);
+  const requestId = order.dryRun ? 'dry-run' : await record(access, cycle, compiled, trial, ephemeral.tokens);
   return { messages, sources, breakpoints, tokens, swapped: swap !== undefined, degraded, requestId };
 }
 
@@ -113,10 +113,10 @@ async function attempt(
 async function record(
   { session, commit }: Access,
   cycle: Cycle,
-  { compiled, view, dropped }: Trial & { compiled: { fits: true } },
+  { layout, counted, swap, messages, media }: Compiled & { fits: true },
+  { view, dropped }: Trial,
   ephemeralTokens: number,
 ): Promise<string> {
-  const { layout, counted, swap, messages, media } = compiled;
   const { options, askedLimit, sent, tools } = view.state;
   const degraded = isDegraded(layout);
   const calibration = afterRequest(view.state, degraded);
@@ -136,7 +136,7 @@ async function record(
       ...(layout !== session.state.layout && { layout }),
       ...(swap && { shownChanged: false }),
       ...(dropped.length > 0 && { options, askedLimit }),
-      ...(!isDeepStrictEqual(calibration, session.state.calibration) && { calibration }),
+      ...(calibration !== session.state.calibration && { calibration }),
     },
   });
   for (const guess of dropped)

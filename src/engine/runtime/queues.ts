@@ -1,4 +1,5 @@
 import { Gate } from '../../pacing/gate.js';
+import type { Pacer } from '../../pacing/pacer.js';
 
 /** Waits outside the queue. Background work passes meanwhile, and later calls do not. */
 export type StepAside = <T>(wait: () => Promise<T>) => Promise<T>;
@@ -14,17 +15,20 @@ export interface Place {
 class Queue {
   readonly waiting: { place: Place; begin: () => void }[] = [];
   readonly #gate: Gate;
+  readonly #pacer: Pacer;
   readonly #onEmpty: () => void;
   #isRunning = false;
   #isOneAside = false;
 
-  constructor(gate: Gate, onEmpty: () => void) {
+  constructor(gate: Gate, pacer: Pacer, onEmpty: () => void) {
     this.#gate = gate;
+    this.#pacer = pacer;
     this.#onEmpty = onEmpty;
   }
 
   async run<T>(work: (stepAside: StepAside) => T | Promise<T>, place: Place): Promise<T> {
     await this.#reach(place);
+    await this.#pacer.admit('beginning');
     try {
       return await work(this.#stepAside);
     } finally {
@@ -65,11 +69,16 @@ class Queue {
 export class Queues {
   readonly #byKey = new Map<string, Queue>();
   readonly #gate = new Gate();
+  readonly #pacer: Pacer;
+
+  constructor(pacer: Pacer) {
+    this.#pacer = pacer;
+  }
 
   /** It takes its place before it first waits. */
   run<T>(key: string, work: (stepAside: StepAside) => T | Promise<T>, place: Place = {}): Promise<T> {
     let queue = this.#byKey.get(key);
-    if (!queue) this.#byKey.set(key, (queue = new Queue(this.#gate, () => this.#byKey.delete(key))));
+    if (!queue) this.#byKey.set(key, (queue = new Queue(this.#gate, this.#pacer, () => this.#byKey.delete(key))));
     return queue.run(work, place);
   }
 

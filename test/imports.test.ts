@@ -6,14 +6,16 @@ const ROOT = new URL('../', import.meta.url);
 
 /** The rooms that every part may import, each with those of them that it may import itself. */
 const BASE = {
-  model: [],
-  pacing: ['model'],
+  basics: [],
+  pacing: ['basics'],
+  json: ['model', 'pacing'],
+  model: ['basics'],
   wording: ['model'],
   agents: ['model'],
-  validation: ['model'],
-  providers: ['model'],
-  tokens: ['model', 'pacing', 'providers'],
-  'session-index': ['model', 'providers', 'tokens'],
+  validation: ['json', 'model'],
+  providers: ['basics', 'model'],
+  tokens: ['basics', 'json', 'model', 'pacing', 'providers'],
+  'session-index': ['basics', 'model', 'providers', 'tokens'],
 };
 
 /** What each other part may import besides. `index` is the public entry. */

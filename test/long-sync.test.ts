@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { isSameJson } from '../src/validation/same-json.js';
+import { isSameJson } from '../src/json/same.js';
 import { sessionWith } from './support/engine.js';
 import { prompt, reply } from './support/messages.js';
 

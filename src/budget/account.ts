@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import type { Account, AccountChange, Budget, BudgetStatus, Reservation, Room } from '../model/budget.js';
 import type { SummarizerSpend } from '../model/summarizer.js';
 

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { providerTokens } from '../providers/calibrate.js';
 import type { SessionStatus } from '../model/interface.js';
 import type { Cover } from '../model/layout.js';

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { type Layout, NO_LEDGER, NO_QUOTES, NO_STANDING } from '../model/layout.js';
 import { meets, only, type Range, subtract, union } from '../model/range.js';
 import type { SessionState } from '../model/state.js';

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { providerTokens } from '../providers/calibrate.js';
 import type { RequestParts } from '../model/errors.js';
 import type { Layout } from '../model/layout.js';

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { byteLimit } from '../providers/guesses.js';
 import { longerSide } from '../providers/image-size.js';
 import type { Layout } from '../model/layout.js';

@@ -1,7 +1,7 @@
 import type { Message, StoredMessage } from '../model/message.js';
 import { only, type Range } from '../model/range.js';
 import type { Body, Texts } from '../model/texts.js';
-import { PARSED_AT_ONCE, parsing } from '../pacing/parsing.js';
+import { PARSED_AT_ONCE, parsing } from '../json/parsing.js';
 import type { Steps } from '../pacing/pause.js';
 
 /** In characters and in messages. So much is fetched in about a millisecond. */

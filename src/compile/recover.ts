@@ -1,4 +1,4 @@
-import { clamp, sum } from '../model/arithmetic.js';
+import { clamp, sum } from '../basics/arithmetic.js';
 import type { Clip, Cover, Layout } from '../model/layout.js';
 import { bySeq, contains, rangesAt, subtract, union } from '../model/range.js';
 import type { SessionView } from '../session-index/session-view.js';

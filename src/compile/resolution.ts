@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import type { Cover } from '../model/layout.js';
 import type { SessionView } from '../session-index/session-view.js';
 import type { SummaryRecord } from '../model/summary.js';

@@ -1,5 +1,5 @@
 import type { View } from '../model/interface.js';
-import { exceeds } from '../model/json-size.js';
+import { exceeds } from '../json/size.js';
 import type { Message } from '../model/message.js';
 
 /** In characters. A smaller message costs little to read again. */

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import type { Layout } from '../model/layout.js';
 import { subtract } from '../model/range.js';
 import type { SessionView } from '../session-index/session-view.js';

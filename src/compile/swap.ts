@@ -1,5 +1,5 @@
-import { sum } from '../model/arithmetic.js';
-import { isSameJson } from '../validation/same-json.js';
+import { sum } from '../basics/arithmetic.js';
+import { isSameJson } from '../json/same.js';
 import { countedBudget, pressingTokens, providerTokens } from '../providers/calibrate.js';
 import type { SwapReason } from '../model/events.js';
 import { isDegraded, type Layout } from '../model/layout.js';

@@ -1,6 +1,6 @@
 import { isSkillText } from '../agents/injected.js';
 import { type Block, blocksOf, type Message, textOf, type ToolCallBlock } from '../model/message.js';
-import { isLongerThan } from '../model/json-size.js';
+import { isLongerThan } from '../json/size.js';
 import type { Steps } from '../pacing/pause.js';
 import { sliceWhole } from '../wording/quote.js';
 import { bondsIn, lastingReasoning, sealedReasoning } from '../providers/reasoning.js';

@@ -1,4 +1,4 @@
-import { clamp } from '../model/arithmetic.js';
+import { clamp } from '../basics/arithmetic.js';
 
 const SLICE_MS = 1;
 const QUOTA = { least: 4, most: 256 };

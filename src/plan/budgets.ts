@@ -1,4 +1,4 @@
-import { clamp } from '../model/arithmetic.js';
+import { clamp } from '../basics/arithmetic.js';
 import type { SessionOptions } from '../model/options.js';
 
 /** Below this, a summary would cost more than it frees. */

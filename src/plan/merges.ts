@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { contains, encloses, overlaps, type Range } from '../model/range.js';
 import type { SummaryRecord } from '../model/summary.js';
 import { summaryTokens, WRAPPER_TOKENS } from './budgets.js';

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import type { Remedy } from '../model/errors.js';
 import { intersect } from '../model/range.js';
 import { tailStart } from './boundary.js';

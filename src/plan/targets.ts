@@ -1,4 +1,4 @@
-import { clamp } from '../model/arithmetic.js';
+import { clamp } from '../basics/arithmetic.js';
 import type { SessionOptions } from '../model/options.js';
 import type { Range } from '../model/range.js';
 import { Flag } from '../model/row.js';

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import type { FireReason, NoopReason, StallCause } from '../model/events.js';
 import type { QueuedWork } from '../model/interface.js';
 import { intersect, type Range, subtract } from '../model/range.js';

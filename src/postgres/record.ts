@@ -108,7 +108,11 @@ export class PostgresRecord implements StoreRecord {
     return origin !== undefined;
   }
 
-  async addEvents(session: SessionKey, events: readonly HistorianEvent[], restedAt: number | undefined): Promise<number> {
+  async addEvents(
+    session: SessionKey,
+    events: readonly HistorianEvent[],
+    restedAt: number | undefined,
+  ): Promise<number> {
     const copy = this.#replica.at(session);
     if (!copy) return 0;
     const { id, origin } = copy.header;

@@ -1,4 +1,4 @@
-import { clamp } from '../model/arithmetic.js';
+import { clamp } from '../basics/arithmetic.js';
 import { type Calibration, type Report, UNCALIBRATED } from '../model/calibration.js';
 
 const FADE = 0.95;

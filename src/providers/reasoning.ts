@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { type Block, blocksOf, type Json, type Message, type ReasoningBlock } from '../model/message.js';
 
 // Readers file a provider's keys under their own format, at various depths, so keys are looked for by name alone.

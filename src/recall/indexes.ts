@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { type Answer, type Corpus, type Question, SearchIndex } from './search-index.js';
 
 /** The indexes that one thread keeps warm, within a budget. */

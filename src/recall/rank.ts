@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { exactHolders, opaqueHolders } from './exact.js';
 import type { QueryWord } from './query.js';
 import { rarity, type Search, type Sought, soughtTerms } from './sought.js';

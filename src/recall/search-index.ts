@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import type { VectorOwner } from '../model/embedder.js';
 import type { ScopeHit, SearchFilter } from '../model/recall.js';
 import type { ScopeStore } from '../store/scope-store.js';

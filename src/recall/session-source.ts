@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import type { Range } from '../model/range.js';
 import type { SearchFilter } from '../model/recall.js';
 import type { SummaryRecord } from '../model/summary.js';

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { sliceWhole } from '../wording/quote.js';
 import { sentencesOf } from '../salience/sentences.js';
 import { excerptsOf, passage, type Probe } from './excerpts.js';

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { digestOf, literalDigestOf } from './digest.js';
 import { type Block, blocksOf, type Message } from '../model/message.js';
 import { sealedReasoning } from '../providers/reasoning.js';

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { bySeq, intersect, overlaps, type Range, subtract } from '../model/range.js';
 import type { SessionView } from '../session-index/session-view.js';
 import type { SummaryRecord } from '../model/summary.js';

@@ -1,7 +1,7 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { escapeTags, sliceWhole } from '../wording/quote.js';
 import type { Passage } from '../model/summarizer.js';
-import { joined } from '../model/lists.js';
+import { joined } from '../basics/lists.js';
 import { mapping, paced, pauser, type Steps } from '../pacing/pause.js';
 import { frameTokens } from './passages.js';
 

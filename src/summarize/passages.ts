@@ -4,9 +4,9 @@ import { escapeTags, tag } from '../wording/quote.js';
 import type { Passage } from '../model/summarizer.js';
 import type { Range } from '../model/range.js';
 import type { Texts } from '../model/texts.js';
-import { isLongerThan } from '../model/json-size.js';
+import { isLongerThan } from '../json/size.js';
 import { atOnce, mapping, type Steps } from '../pacing/pause.js';
-import { spelling } from '../pacing/spelling.js';
+import { spelling } from '../json/spelling.js';
 import { attachedText } from '../tokens/weigh.js';
 import { DATE_TOKENS, dateLabel } from './dates.js';
 

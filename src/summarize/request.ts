@@ -1,7 +1,7 @@
 import { type Entry, repairingPairs } from '../compile/pairs.js';
 import { messageAt } from '../compile/reading.js';
-import { sum } from '../model/arithmetic.js';
-import { joined } from '../model/lists.js';
+import { sum } from '../basics/arithmetic.js';
+import { joined } from '../basics/lists.js';
 import type { Message, Tool } from '../model/message.js';
 import { escapeTags, escapeTokens } from '../wording/quote.js';
 import type { Range } from '../model/range.js';

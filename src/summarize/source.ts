@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import type { Range } from '../model/range.js';
 import type { SessionView } from '../session-index/session-view.js';
 import type { SummaryRequest } from '../model/summarizer.js';

@@ -1,4 +1,4 @@
-import { clamp, sum } from '../model/arithmetic.js';
+import { clamp, sum } from '../basics/arithmetic.js';
 import { blocksOf } from '../model/message.js';
 import type { Overflow } from '../providers/overflow.js';
 import type { SummaryRequest } from '../model/summarizer.js';

@@ -1,4 +1,4 @@
-import { sum } from '../model/arithmetic.js';
+import { sum } from '../basics/arithmetic.js';
 import { escapeTags } from '../wording/quote.js';
 import type { Passage, SummaryAnswer, SummaryRequest } from '../model/summarizer.js';
 import { paced, wholeTurn } from '../pacing/pause.js';

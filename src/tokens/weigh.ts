@@ -1,8 +1,8 @@
-import { clamp, sum } from '../model/arithmetic.js';
+import { clamp, sum } from '../basics/arithmetic.js';
 import { type Block, blocksOf, type MediaBlock, type Message } from '../model/message.js';
 import { lastingReasoning, sealedReasoning } from '../providers/reasoning.js';
 import type { Weight } from '../model/row.js';
-import { isLongerThan } from '../model/json-size.js';
+import { isLongerThan } from '../json/size.js';
 import type { Steps } from '../pacing/pause.js';
 import { type Counter, counting } from './tokenizer.js';
 

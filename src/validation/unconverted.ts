@@ -1,4 +1,4 @@
-import { isLongerThan } from '../model/json-size.js';
+import { isLongerThan } from '../json/size.js';
 import type { Message } from '../model/message.js';
 
 /** A key in which a provider's own form of message has content, and what to do about it. */

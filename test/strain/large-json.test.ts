@@ -1,9 +1,9 @@
 import { describe, expect, it, vi } from 'vitest';
 import { messageAt, reading } from '../../src/compile/reading.js';
-import { copyJson } from '../../src/model/copy-json.js';
-import { PARSED_AT_ONCE, parsing } from '../../src/pacing/parsing.js';
+import { copyJson } from '../../src/json/copy.js';
+import { PARSED_AT_ONCE, parsing } from '../../src/json/parsing.js';
 import { atOnce, paced } from '../../src/pacing/pause.js';
-import { spelling } from '../../src/pacing/spelling.js';
+import { spelling } from '../../src/json/spelling.js';
 import { digestOf } from '../../src/session-index/digest.js';
 import { SessionStore } from '../../src/store/session-store.js';
 import { sessionWith } from '../support/engine.js';

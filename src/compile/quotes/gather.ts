@@ -1,4 +1,4 @@
-import { clamp, sum } from '../../model/arithmetic.js';
+import { clamp, sum } from '../../basics/arithmetic.js';
 import type { QuotedSentence } from '../../model/layout.js';
 import type { Message } from '../../model/message.js';
 import { escapeTags } from '../../wording/quote.js';

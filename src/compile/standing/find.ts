@@ -9,7 +9,7 @@ import type { SessionView } from '../../session-index/session-view.js';
 import type { Texts } from '../../model/texts.js';
 import { tailStart } from '../../plan/boundary.js';
 import { paced, type Pause, type Steps } from '../../pacing/pause.js';
-import { spelling } from '../../pacing/spelling.js';
+import { spelling } from '../../json/spelling.js';
 import { reading } from '../reading.js';
 import { DECLARED, type Rule, rulesOf, SKILL } from './rules.js';
 

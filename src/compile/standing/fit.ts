@@ -1,11 +1,11 @@
-import { sum } from '../../model/arithmetic.js';
+import { sum } from '../../basics/arithmetic.js';
 import type { Layout, Part, ShownPart, Standing } from '../../model/layout.js';
 import { blocksOf, type Message } from '../../model/message.js';
 import { contains, type Range } from '../../model/range.js';
 import type { SessionView } from '../../session-index/session-view.js';
 import type { Texts } from '../../model/texts.js';
 import { isMaskable, weighing } from '../../tokens/weigh.js';
-import { isLongerThan } from '../../model/json-size.js';
+import { isLongerThan } from '../../json/size.js';
 import { paced, type Steps } from '../../pacing/pause.js';
 import type { Improviser } from '../improviser.js';
 import { foldedRanges, maskedRanges } from '../measure.js';

@@ -1,7 +1,7 @@
 import type { View } from '../../model/interface.js';
 import type { ShownPart } from '../../model/layout.js';
 import { type Block, blocksOf, type Message } from '../../model/message.js';
-import { isSameJson } from '../../validation/same-json.js';
+import { isSameJson } from '../../json/same.js';
 import { isMaskable } from '../../tokens/weigh.js';
 import { clipped, masked, withBlocks, withoutReasoning } from '../views.js';
 

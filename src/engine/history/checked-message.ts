@@ -1,5 +1,5 @@
 import { isPrompt } from '../../session-index/pairing.js';
-import { sum } from '../../model/arithmetic.js';
+import { sum } from '../../basics/arithmetic.js';
 import { check } from '../../validation/check.js';
 import type { JsonShape } from '../../validation/check-json.js';
 import { digestOf } from '../../session-index/digest.js';
@@ -8,13 +8,13 @@ import { blocksOf, type Message } from '../../model/message.js';
 import { withoutSeq } from '../../model/without-seq.js';
 import { checkMessage } from '../../validation/message-schema.js';
 import { ARGUMENTS } from '../../validation/option-schemas.js';
-import { isSameJson } from '../../validation/same-json.js';
+import { isSameJson } from '../../json/same.js';
 import { type Digest, Flag, type Weight } from '../../model/row.js';
 import { findUnconverted, type Unconverted } from '../../validation/unconverted.js';
 import { roughCount, weigh } from '../../tokens/weigh.js';
-import { isFrozenJson } from '../../model/frozen-json.js';
-import { hasMoreValuesThan } from '../../model/json-size.js';
-import { JsonCopy } from '../../pacing/json-copy.js';
+import { isFrozenJson } from '../../json/frozen.js';
+import { hasMoreValuesThan } from '../../json/size.js';
+import { JsonCopy } from '../../json/lazy-copy.js';
 import { paced, type Pause, pauser, wholeTurn } from '../../pacing/pause.js';
 import type { Pool } from '../runtime/pool.js';
 

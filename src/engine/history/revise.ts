@@ -1,6 +1,6 @@
 import { mapSlowly, readSlowly } from '../../compile/improviser.js';
 import { afterRevision } from '../../compile/revised.js';
-import { sum } from '../../model/arithmetic.js';
+import { sum } from '../../basics/arithmetic.js';
 import { digestOf } from '../../session-index/digest.js';
 import { NO_LEDGER } from '../../model/layout.js';
 import { meeting, meets, only, type Range, runsOf, subtract, union } from '../../model/range.js';

@@ -1,4 +1,4 @@
-import { sum } from '../../model/arithmetic.js';
+import { sum } from '../../basics/arithmetic.js';
 import { textOf } from '../../model/message.js';
 import type { SessionState } from '../../model/state.js';
 import { type CheckedMessage, weighAll } from './checked-message.js';

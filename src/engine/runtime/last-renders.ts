@@ -1,7 +1,7 @@
 import { getHeapStatistics } from 'node:v8';
 import { LRUCache } from 'lru-cache';
 import type { LastRender, RenderedHistory } from '../../compile/render-history.js';
-import { heapBytesOf } from '../../model/json-size.js';
+import { heapBytesOf } from '../../json/size.js';
 
 /** A history of fewer bytes is soon rendered again. It is kept only between quick steps, so idle sessions stay small. */
 const SMALL = { size: 2 ** 16, keptMs: 2_000 };

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import type { Piscina } from 'piscina';
 import * as tasks from '../../../workers/tasks.js';
-import { clamp, sum } from '../../model/arithmetic.js';
+import { clamp, sum } from '../../basics/arithmetic.js';
 import { HistorianError, messageOf } from '../../model/errors.js';
 import type { WorkerOptions } from '../../model/interface.js';
 import type { Weight } from '../../model/row.js';

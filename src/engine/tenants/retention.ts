@@ -1,4 +1,4 @@
-import { clamp } from '../../model/arithmetic.js';
+import { clamp } from '../../basics/arithmetic.js';
 import type { LoadedSessions } from '../loaded/loaded-sessions.js';
 import type { Chore } from '../runtime/rounds.js';
 

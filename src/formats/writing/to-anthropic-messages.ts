@@ -6,7 +6,7 @@ import {
   type ToolCallBlock,
   type ToolResultBlock,
 } from '../../model/message.js';
-import { joined } from '../../model/lists.js';
+import { joined } from '../../basics/lists.js';
 import { isImage } from '../../tokens/weigh.js';
 import { DIRECTIVE, isOpaque, type Run, runsOf, withCompactionFirst, withServerCallsOpen } from './anthropic-runs.js';
 import { inputName, isAsGiven, leftoversOf, PARSED_KEYS } from '../as-given.js';

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { fromAiSdkMessage } from '../../formats/ai-sdk.js';
 import { holdsAiSdkMark } from '../../formats/cache-options.js';
 import type { Historian, Message } from '../../index.js';
-import { freezeJson } from '../../model/frozen-json.js';
+import { freezeJson } from '../../json/frozen.js';
 import { hasLikeness, type Likeness, likenessOf } from './likeness.js';
 
 const REMEMBERED_SESSIONS = 10_000;

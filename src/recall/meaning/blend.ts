@@ -1,4 +1,4 @@
-import { clamp } from '../../model/arithmetic.js';
+import { clamp } from '../../basics/arithmetic.js';
 import { byScore, fillPlaces, type Ranked, type Ranking, SPEAKER_BOOST } from '../rank.js';
 import type { Search } from '../sought.js';
 import type { DocumentId } from '../term-index.js';

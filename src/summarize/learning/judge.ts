@@ -1,4 +1,4 @@
-import { sum } from '../../model/arithmetic.js';
+import { sum } from '../../basics/arithmetic.js';
 import { BULLET } from '../../salience/pasted.js';
 import { Vocabulary } from '../../salience/vocabulary.js';
 import type { Proposal } from './proposals.js';

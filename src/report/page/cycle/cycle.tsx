@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { clamp } from '../../../model/arithmetic.js';
+import { clamp } from '../../../basics/arithmetic.js';
 import type { CycleState, HistorianEvent } from '../../../model/events.js';
 import { describeEvent } from '../../../wording/describe-event.js';
 import { figure } from '../../../wording/figures.js';

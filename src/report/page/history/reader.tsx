@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { sum } from '../../../model/arithmetic.js';
+import { sum } from '../../../basics/arithmetic.js';
 import { meets, only, type Range } from '../../../model/range.js';
 import { pageOf } from '../../data.js';
 import { More } from '../parts/more.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { clamp, sum } from '../../../model/arithmetic.js';
+import { clamp, sum } from '../../../basics/arithmetic.js';
 import type { RequestParts } from '../../../model/errors.js';
 import { figure } from '../../../wording/figures.js';
 import { PRICES } from '../../cost.js';

@@ -1,5 +1,5 @@
-import { sizeUpTo } from '../model/json-size.js';
-import type { Steps } from './pause.js';
+import { sizeUpTo } from './size.js';
+import type { Steps } from '../pacing/pause.js';
 
 /** In values and characters of text. So much is spelled in a few milliseconds. */
 const PIECE = 2 ** 15;

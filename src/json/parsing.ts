@@ -1,5 +1,5 @@
 import type { Json } from '../model/message.js';
-import type { Steps } from './pause.js';
+import type { Steps } from '../pacing/pause.js';
 
 /** In characters. This much JSON is parsed in a few milliseconds, whatever its shape. */
 export const PARSED_AT_ONCE = 2 ** 19;

@@ -1,6 +1,6 @@
-import { copyJson } from '../model/copy-json.js';
+import { copyJson } from './copy.js';
 import { parsing } from './parsing.js';
-import type { Steps } from './pause.js';
+import type { Steps } from '../pacing/pause.js';
 import { spelling } from './spelling.js';
 
 /** Data as it was at one moment, to be had as JSON or parsed from that. Each form is made when it is first needed. */

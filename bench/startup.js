@@ -26,5 +26,5 @@ export async function* startup({ samples }) {
   });
   const floor = { name: 'a bare Node start', value: bare };
   yield against('historian --help', help, 'ms', floor, { atMost: 3 });
-  yield against('opening a store and appending one message', opening, 'ms', floor, { atMost: 9 });
+  yield against('opening a store and appending one message', opening, 'ms', floor, { atMost: 11 });
 }

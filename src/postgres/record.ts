@@ -118,11 +118,12 @@ export class PostgresRecord implements StoreRecord {
     const { id, origin } = copy.header;
     const name = keyOf('session', id);
     const numbers = await this.#journals.add({ name, incarnation: origin.incarnation }, events, restedAt);
-    if (events.length === 0) return 0;
+    const last = (): number => this.#replica.at(session)?.store.lastEventNumber() ?? 0;
+    if (events.length === 0) return last();
     // A copy is caught up from its last event, so it must not skip another node's.
     if (numbers?.before !== copy.store.lastEventNumber()) await this.upstream.copies.pull(id);
     else await this.#replica.addEvents(session, [endingWith(events, numbers.after)]);
-    return numbers?.after ?? 0;
+    return last();
   }
 
   account<T>(group: string | null, change: AccountChange<T>): Promise<T> {

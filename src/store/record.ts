@@ -67,7 +67,7 @@ export interface StoreRecord {
   /**
    * The journal is no part of a revision. Where another process has taken their numbers, events get later ones.
    * `restedAt` is a revision at which there was nothing to do; if it still stands, the session is no longer pending.
-   * It gives the number that the last event got, or 0 where none was stored.
+   * It gives the number of the session's last event, or 0 where the session is gone.
    */
   addEvents(session: SessionKey, events: readonly HistorianEvent[], restedAt: number | undefined): Promise<number>;
   /**

@@ -1,4 +1,5 @@
 import { hasCode } from '../../model/errors.js';
+import type { Pacer } from '../../pacing/pacer.js';
 import type { Upstream } from '../../store/record.js';
 import type { Store } from '../../store/store.js';
 import type { Access } from './loaded-session.js';
@@ -11,7 +12,7 @@ type Turn<T> = (watch: (access: Access) => Access) => Promise<T>;
  * commit goes ahead, and is checked only if it did not. Other work is checked first.
  */
 export async function checkedTurn<T>(
-  { store, upstream }: { store: Store; upstream: Upstream },
+  { store, upstream, pacer }: { store: Store; upstream: Upstream; pacer: Pacer },
   id: string,
   turn: Turn<T>,
   { commits }: { commits: boolean },
@@ -25,12 +26,14 @@ export async function checkedTurn<T>(
     const session = seen.access?.session;
     return !session || session.store.latestRevision() !== session.revision;
   };
-  if (!commits) await upstream.session(id);
+  // One answer can wake hundreds of sessions.
+  const check = (): Promise<void> => upstream.session(id).then(() => pacer.admit('ending'));
+  if (!commits) await check();
   for (let isChecked = !commits; ; isChecked = true) {
     const [outcome] = await Promise.allSettled([turn(watch)]);
     const error: unknown = outcome.status === 'rejected' ? outcome.reason : undefined;
     if (!seen.hasCommitted && !hasCode(error, 'store-failed')) {
-      if (!isChecked) await upstream.session(id);
+      if (!isChecked) await check();
       // The copy that was loaded may have given way to a new one.
       if (hasCode(error, 'session-not-found') ? store.find(id) : !isChecked && isBehind()) continue;
     }

@@ -184,7 +184,7 @@ export class LoadedSessions {
     if (!upstream) return this.#take(id, work, stepAside);
     const turn = async (watch: (access: Access) => Access): Promise<T> =>
       this.#take(id, (access, cycle) => work(watch(access), cycle), stepAside);
-    return checkedTurn({ store: this.#store, upstream }, id, turn, expecting);
+    return checkedTurn({ store: this.#store, upstream, pacer: this.runtime.pacer }, id, turn, expecting);
   }
 
   #take<T>(id: string, work: Work<T>, stepAside: StepAside): Promise<T> {

@@ -85,6 +85,8 @@ export const AT_REST = [
   { work: { backingOff: 'paused' } },
 ] as const;
 
+const PAUSED = { extras: { inUse: { pause: 'on' } } } as const;
+
 const mayWork = ({ background, wrapups }: CycleContext): boolean => background || wrapups.length > 0;
 
 /** A change that came during the pass is left for the next. */
@@ -127,6 +129,7 @@ export const cycleSetup = setup({
     renewLease: () => {},
     freeLease: () => {},
 
+    raiseAgain: raise(({ event }) => event),
     noteChange: raise({ type: 'changed' }),
     noteBudgetSpent: raise({ type: 'budgetSpent' }),
     addWrapup: assign({ wrapups: ({ context, event }) => [...context.wrapups, wrapupOf(event)], change: 'new' }),
@@ -180,16 +183,15 @@ export const cycleSetup = setup({
     isNews: ({ context }) => context.change !== 'new' && mayWork(context),
     noWrapupIsLeft: ({ context }) => context.wrapups.length === 0,
     isTriggering: stateIn({ work: 'triggering' }),
-    isPaused: stateIn({ pause: 'on' }),
-    waitsInPause: and([stateIn({ pause: 'on' }), ({ context }) => context.patience.backOffMs > 0]),
+    isPaused: stateIn(PAUSED),
+    waitsInPause: and([stateIn(PAUSED), ({ context }) => context.patience.backOffMs > 0]),
     isAtRest: or(AT_REST.map((state) => stateIn(state))),
     /** Summaries go first, and a process that has the lease will learn by itself. */
     mayLearn: and([
       ({ context }) => context.learning.asked > 0,
       or([stateIn({ work: 'idle' }), stateIn({ work: 'stalled' })]),
       not(stateIn({ lease: 'elsewhere' })),
-      stateIn({ pause: 'off' }),
-      stateIn({ budget: 'open' }),
+      stateIn({ extras: { inUse: { pause: 'off', budget: 'open' } } }),
     ]),
     hasChanged: ({ context }) => context.change !== 'seen' && mayWork(context),
     mayRetry: ({ context: { change, patience } }) =>

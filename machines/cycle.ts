@@ -236,6 +236,17 @@ const learning = cycleSetup.createStateConfig({
   },
 });
 
+/** Each step of XState takes time for every active state, and most sessions never need these four. */
+const enterExtras = { target: 'inUse', actions: 'raiseAgain' } as const;
+
+const extras = cycleSetup.createStateConfig({
+  initial: 'unused',
+  states: {
+    unused: { on: { pause: enterExtras, wrapup: enterExtras, budgetSpent: enterExtras, learn: enterExtras } },
+    inUse: { type: 'parallel', states: { pause, wrapup, budget, learning } },
+  },
+});
+
 /** One session's cycle. The engine provides every effect. */
 export const cycleMachine = cycleSetup.createMachine({
   id: 'cycle',
@@ -252,10 +263,20 @@ export const cycleMachine = cycleSetup.createMachine({
     learning: { asked: 0, running: 0 },
   }),
   on: { changed: { guard: 'isNews', actions: 'askForPass' } },
-  states: { work, lease, budget, pause, wrapup, learning },
+  states: { work, lease, extras },
 });
 
+export type Now = SnapshotFrom<typeof cycleMachine>;
+
+type Extras = Exclude<Now['value']['extras'], string>['inUse'];
+
+const UNUSED: Extras = { pause: 'off', wrapup: 'none', budget: 'open', learning: 'resting' };
+
+export function extrasOf({ value }: Now): Extras {
+  return value.extras === 'unused' ? UNUSED : value.extras.inUse;
+}
+
 /** What `status` and `transition` events call the state. */
-export function workStateOf({ value }: SnapshotFrom<typeof cycleMachine>): CycleState {
+export function workStateOf({ value }: Now): CycleState {
   return typeof value.work === 'string' ? value.work : (Object.keys(value.work)[0] as CycleState);
 }

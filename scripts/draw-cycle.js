@@ -8,18 +8,24 @@ const PAGE = new URL('../docs/cycle.md', import.meta.url);
 
 /** Names are unique over the whole machine, as the diagram needs them to be. */
 function drawn(node) {
+  const within = node.type === 'parallel' ? regionsOf(node) : chartOf(node);
+  return [`state ${node.key} {`, ...within.map((line) => `  ${line}`), '}'];
+}
+
+const regionsOf = (node) => Object.values(node.states).flatMap(drawn);
+
+function chartOf(node) {
   const { initial, edges } = regionOf(node);
-  const lines = [
+  return [
     `[*] --> ${initial}`,
     ...edges.map(({ from, to, when }) => `${from} --> ${to}: ${when}`),
     ...Object.values(node.states)
-      .filter(({ type }) => type === 'compound')
+      .filter(({ type }) => type !== 'atomic')
       .flatMap(drawn),
   ];
-  return [`state ${node.key} {`, ...lines.map((line) => `  ${line}`), '}'];
 }
 
-const regions = Object.values(cycleMachine.states).flatMap(drawn);
+const regions = regionsOf(cycleMachine);
 const diagram = ['```mermaid', 'stateDiagram-v2', ...regions.map((line) => `  ${line}`), '```'].join('\n');
 
 const page = readFileSync(PAGE, 'utf8');

@@ -1,7 +1,8 @@
 import { clamp } from '../basics/arithmetic.js';
 
 const SLICE_MS = 1;
-const QUOTA = { least: 4, most: 256 };
+/** The most is low, since a slice of light work says little of what comes next. */
+const QUOTA = { least: 4, most: 24 };
 
 /** Work that is ending goes first. What it holds is then let go before the garbage collector has had to copy it. */
 type Stage = 'beginning' | 'ending';

@@ -1,5 +1,5 @@
-import { type Actor, createActor, fromPromise, type SnapshotFrom, waitFor } from 'xstate';
-import { cycleMachine, workStateOf } from '../../../machines/cycle.js';
+import { type Actor, createActor, fromPromise, waitFor } from 'xstate';
+import { cycleMachine, extrasOf, type Now, workStateOf } from '../../../machines/cycle.js';
 import { AT_REST, type Wrapup } from '../../../machines/cycle-setup.js';
 import { SLOW_RETRY_MS } from '../../../machines/patience.js';
 import { closed, hasCode, messageOf, notFound } from '../../model/errors.js';
@@ -39,13 +39,14 @@ interface CycleSettings extends ModelSettings {
   inspect: HistorianOptions['inspect'];
 }
 
-type Now = SnapshotFrom<typeof cycleMachine>;
-
 const isAtRest = (now: Now): boolean => AT_REST.some((state) => now.matches(state));
-const isSettled = (now: Now): boolean => isAtRest(now) && now.value.learning === 'resting';
+const isSettled = (now: Now): boolean => isAtRest(now) && extrasOf(now).learning === 'resting';
 const isDone = (now: Now): boolean => isAtRest(now) && now.value.lease !== 'elsewhere';
-const hasLearned = ({ value, context }: Now): boolean =>
-  value.learning === 'resting' && (context.learning.asked === 0 || value.pause === 'on' || value.budget === 'spent');
+
+function hasLearned(now: Now): boolean {
+  const { learning, pause, budget } = extrasOf(now);
+  return learning === 'resting' && (now.context.learning.asked === 0 || pause === 'on' || budget === 'spent');
+}
 
 /** One session's actor, with its effects provided. */
 export class Cycle {
@@ -126,13 +127,13 @@ export class Cycle {
 
   /** Summaries or learning wait for the group's budget. */
   get isUnfunded(): boolean {
-    return this.#now.value.budget === 'spent';
+    return extrasOf(this.#now).budget === 'spent';
   }
 
   /** Nothing is running, and nothing will until the session changes or a stall is tried again. */
   get isDormant(): boolean {
     const { asked, running } = this.#now.context.learning;
-    const isAsked = this.#now.value.wrapup !== 'none' || running > 0 || (asked > 0 && !this.isUnfunded);
+    const isAsked = extrasOf(this.#now).wrapup !== 'none' || running > 0 || (asked > 0 && !this.isUnfunded);
     return isDone(this.#now) && ['idle', 'stalled'].includes(this.state) && !isAsked && !this.#quietPass;
   }
 
@@ -146,7 +147,7 @@ export class Cycle {
 
   /** `changed`, for what happens at every step. Call it within a turn. A pass costs more than the step itself. */
   stepped(): void {
-    const { work, wrapup } = this.#now.value;
+    const [{ work }, { wrapup }] = [this.#now.value, extrasOf(this.#now)];
     const mayWait = (work === 'idle' || work === 'triggering') && wrapup === 'none' && this.#isActive;
     if (!mayWait || !this.planner.staysQuiet()) return this.changed();
     this.#quietPass = this.#quietPass?.refresh() ?? setTimeout(() => this.changed(), QUIET_PASS_MS).unref();
@@ -177,7 +178,7 @@ export class Cycle {
     if (this.#quietPass || this.isUnfunded) this.changed();
     await this.#until(isSettled);
     // A call that the pause has cut off is yet to be counted.
-    if (this.#now.value.pause === 'on') await this.models.ended();
+    if (extrasOf(this.#now).pause === 'on') await this.models.ended();
     await this.#turnsTaken();
   }
 

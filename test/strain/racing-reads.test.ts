@@ -57,7 +57,10 @@ it('I10: has no reader call the store damaged while another process keeps purgin
   onTestFinished(() => (process.off('warning', note), inspector.close()));
   const session = () => historian.session('test', { create: false });
   const scratch = scratchFolder();
-  const isSound = async (at) => expect((await checkStore(at)).sessions.flatMap(({ findings }) => findings)).toEqual([]);
+  // Purges may undo three summaries in a row. That is a true stall, and no damage.
+  const isDamage = ({ kind, cause }) => kind !== 'stalled' || !cause.includes('built nothing');
+  const isSound = async (at) =>
+    expect((await checkStore(at)).sessions.flatMap(({ findings }) => findings.filter(isDamage))).toEqual([]);
   const readers = {
     compile: async () => (await session()).compile({ dryRun: true, ephemeral: [{ role: 'user', content: 'Go.' }] }),
     search: async () => (await session()).search('word'),

@@ -34,11 +34,11 @@ export interface SessionHeader {
   engine: string;
   time: number;
   /** The `time` of the last revision that was more than bookkeeping, if this one is no more. */
-  usedAt?: number;
+  usedAt?: number | undefined;
 }
 
 /** What retention counts from. A stalled session writes its lease at every retry, and must still expire. */
-export function unusedSince({ time, usedAt }: SessionHeader): number {
+export function unusedSince({ time, usedAt }: Pick<SessionHeader, 'time' | 'usedAt'>): number {
   return usedAt ?? time;
 }
 
@@ -47,9 +47,10 @@ export interface Change extends Edits {
   header: SessionHeader;
 }
 
+/** Every change has the same fields, so that the code which applies them stays optimized. */
 export function changeFrom(before: Omit<SessionHeader, 'engine'>, edits: Edits, time: number): Change {
   const revision = before.revision + 1;
-  const { rows = [], summaries = [], withdrawn = [] } = edits;
+  const { state = {}, rows = [], bodies = [], names = [], summaries = [], withdrawn = [], revised = [] } = edits;
   const header = {
     id: before.id,
     revision,
@@ -58,9 +59,9 @@ export function changeFrom(before: Omit<SessionHeader, 'engine'>, edits: Edits, 
     summariesChangedAt: summaries.length + withdrawn.length > 0 ? revision : before.summariesChangedAt,
     engine: ENGINE_VERSION,
     time,
-    ...(isBookkeeping(edits) && { usedAt: before.usedAt ?? before.time }),
+    usedAt: isBookkeeping(edits) ? unusedSince(before) : undefined,
   };
-  return Object.assign({ header }, edits);
+  return { header, state, rows, bodies, names, summaries, withdrawn, revised };
 }
 
 /** It stores that there is no stall, since the journal is asked where the field is missing. */

@@ -4,7 +4,7 @@ import { keyOf } from '../session-index/digest.js';
 import type { Upstream } from '../store/record.js';
 import type { Replica } from '../store/replica.js';
 import { scopeKeyOf } from '../store/scope-store.js';
-import { Batches } from './database/batches.js';
+import type { Batches } from '../pacing/batches.js';
 import type { Database } from './database/database.js';
 import { ScopeCopies } from './scope-copies.js';
 import { Copies } from './sessions/copies.js';
@@ -37,7 +37,7 @@ export class PostgresUpstream implements Upstream {
     this.#replica = replica;
     this.copies = new Copies(database, replica);
     this.scopes = new ScopeCopies(database, replica);
-    this.#checks = new Batches(database, async (names, deadline) => {
+    this.#checks = database.batches(async (names, deadline) => {
       const text = `SELECT name, ${standingColumns(database.schema)} FROM ${database.schema}.sessions s WHERE name = ANY ($1)`;
       const rows = await database.read(text, [names], deadline);
       const byName = new Map(rows.map(([name, ...columns]) => [name, standingOf(columns)]));

@@ -1,17 +1,15 @@
-import type { AccountChange } from '../model/budget.js';
 import { type Change, headerAfter, heldAfter, NOTHING_HELD, type Part } from '../model/change.js';
 import { HistorianError } from '../model/errors.js';
 import { keyOf } from '../session-index/digest.js';
-import type { HistorianEvent } from '../model/events.js';
 import type { SessionPage } from '../model/interface.js';
 import type { Memory, MemoryAuthor, Scope } from '../model/memory.js';
-import { changeAccount } from './accounts.js';
+import { folderAccounts } from './accounts.js';
 import { writesOf, writesOfEdits } from './apply.js';
 import { type Databases, type SessionKey } from './databases.js';
 import { FolderDeletions } from './folder-deletions.js';
 import { listSessions } from './folder-listing.js';
 import type { ListQuery } from './listing.js';
-import { endingWith, putEvents } from './journal.js';
+import { folderJournals } from './journal.js';
 import type { CommitOptions, Fill, Holdings, StoreRecord } from './record.js';
 import { forget, forgetRevised, remember } from './scope-writes.js';
 import { SessionStore } from './session-store.js';
@@ -22,11 +20,15 @@ const unseen = (): boolean => false;
 
 /** The store's own folder as the record. */
 export class FolderRecord implements StoreRecord {
+  readonly account: StoreRecord['account'];
+  readonly addEvents: StoreRecord['addEvents'];
   readonly #db: Databases;
   readonly #unnamed: Unnamed;
   readonly #deletions: FolderDeletions;
 
   constructor(db: Databases) {
+    this.account = folderAccounts(db);
+    this.addEvents = folderJournals(db);
     this.#db = db;
     this.#unnamed = new Unnamed(db);
     this.#deletions = new FolderDeletions(db);
@@ -92,26 +94,6 @@ export class FolderRecord implements StoreRecord {
       () => this.#hasReached(session, change),
       options,
     );
-  }
-
-  addEvents(session: SessionKey, events: readonly HistorianEvent[], restedAt: number | undefined): Promise<number> {
-    const { writes, headers, pending } = this.#db;
-    return writes.transaction(
-      () => {
-        const revision = headers.getEntry(session)?.version;
-        if (revision === undefined) return 0;
-        if (revision === restedAt) pending.removeSync(session);
-        const first = Math.max(events[0]!.n, new SessionStore(this.#db, session).lastEventNumber() + 1);
-        const last = first + events.length - 1;
-        putEvents(this.#db, session, endingWith(events, last));
-        return last;
-      },
-      () => new SessionStore(this.#db, session).lastEventNumber() >= events.at(-1)!.n,
-    );
-  }
-
-  account<T>(group: string | null, change: AccountChange<T>): Promise<T> {
-    return changeAccount(this.#db, group, change);
   }
 
   async secret(fresh: string): Promise<string> {

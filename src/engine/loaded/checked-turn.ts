@@ -27,7 +27,7 @@ export async function checkedTurn<T>(
     return !session || session.store.latestRevision() !== session.revision;
   };
   // One answer can wake hundreds of sessions.
-  const check = (): Promise<void> => upstream.session(id).then(() => pacer.admit('ending'));
+  const check = (): Promise<void> => upstream.session(id).then(() => pacer.admit('resuming'));
   if (!commits) await check();
   for (let isChecked = !commits; ; isChecked = true) {
     const [outcome] = await Promise.allSettled([turn(watch)]);

@@ -134,14 +134,14 @@ export class LoadedSession implements SessionView {
     const state = this.#withInvariants(edits.state ?? {});
     const change = changeFrom(this.#header, { ...edits, state }, Date.now());
     const isApplied = await this.runtime.record.commit(this.store.key, change, options);
-    await this.runtime.pacer.admit('ending');
+    await this.runtime.pacer.admit('resuming');
     if (!isApplied) throw new Overtaken();
     this.#isAhead = false;
-    if (!onlyAdds(edits, this.#header.lastSeq)) this.runtime.lastRenders.forget(this);
+    if (!onlyAdds(change, this.#header.lastSeq)) this.runtime.lastRenders.forget(this);
     this.#header = change.header;
-    if (edits.bodies?.length || state.options?.embed) this.runtime.onTexts(this.store);
+    if (change.bodies?.length || state.options?.embed) this.runtime.onTexts(this.store);
     if (Object.keys(state).length > 0) this.state = Object.assign({}, this.state, state);
-    this.tree = this.tree.after(edits);
+    this.tree = this.tree.after(change);
     if (!isBookkeeping(change)) this.changedAt = this.revision;
     if (this.journal.restedAt !== undefined) this.journal.restedAt = mayBringWork(change) ? undefined : this.revision;
   }

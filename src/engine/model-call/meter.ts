@@ -78,7 +78,7 @@ export class Meter {
         if (error instanceof SummaryFailure && error.reason !== 'timeout') used.inputTokens = 0;
         throw error;
       });
-      await pacer.admit('ending');
+      await pacer.admit('resuming');
       const [outputTokens = 0] = await pool.count([answer.text]);
       used = chargeOf(answer.usage, { inputTokens, outputTokens });
       return answer;
@@ -89,9 +89,9 @@ export class Meter {
 
   /** One commit can wake every call under way. */
   async #change<T>(change: AccountChange<T>): Promise<T> {
-    const { accounts, pacer } = this.#runtime;
-    const result = await accounts.change(this.#billing.group, change);
-    await pacer.admit('ending');
+    const { record, pacer } = this.#runtime;
+    const result = await record.account(this.#billing.group, change);
+    await pacer.admit('resuming');
     return result;
   }
 

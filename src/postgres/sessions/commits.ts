@@ -3,7 +3,7 @@ import { isQuarantined } from '../../model/refusals.js';
 import { keyOf } from '../../session-index/digest.js';
 import type { Origin } from '../../store/replica.js';
 import { listingOf } from '../../store/scope-writes.js';
-import { Batches } from '../database/batches.js';
+import type { Batches } from '../../pacing/batches.js';
 import type { Query } from '../database/connection.js';
 import { type Database, failure } from '../database/database.js';
 import { groupName } from '../names.js';
@@ -54,7 +54,7 @@ export class Commits {
 
   constructor(database: Database) {
     this.#database = database;
-    this.#batches = new Batches(database, (commits, deadline) => {
+    this.#batches = database.batches((commits, deadline) => {
       const doubt = { isRaised: false };
       return this.#send((text, values) => database.write(text, values!, { deadline, doubt }), commits, doubt);
     });

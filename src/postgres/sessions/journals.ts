@@ -1,6 +1,6 @@
 import type { HistorianEvent } from '../../model/events.js';
 import { JOURNAL_EVENTS } from '../../store/journal.js';
-import { Batches } from '../database/batches.js';
+import type { Batches } from '../../pacing/batches.js';
 import type { Database } from '../database/database.js';
 import { newStamp } from './stamps.js';
 
@@ -22,7 +22,7 @@ export class Journals {
   readonly #batches: Batches<Addition, Numbers>;
 
   constructor(database: Database) {
-    this.#batches = new Batches(database, async (additions, deadline) => {
+    this.#batches = database.batches(async (additions, deadline) => {
       const placed = additions.map((each, place) => ({ ...each, place })).sort((a, b) => (a.name < b.name ? -1 : 1));
       const values = [JSON.stringify(placed), JOURNAL_EVENTS];
       const rows = await database.write(`SELECT * FROM ${database.schema}.add_events($1, $2)`, values, { deadline });

@@ -1,7 +1,3 @@
-import { type Database, failure } from './database.js';
-
-/** With fewer lanes batches are larger. With one, a batch that waits for a lock would hold up all. */
-const LANES = 2;
 const MOST_ITEMS = 256;
 const MOST_CHARACTERS = 2 ** 21;
 
@@ -16,22 +12,33 @@ interface Waiting<Item, Result> {
 /** Gives one result an item, in their order. */
 export type Send<Item, Result> = (items: Item[], deadline: number) => Promise<Result[]>;
 
-/** Lets calls share round trips. A lone call goes at once, and those that come meanwhile go together. */
+export interface BatchRules {
+  /** How many batches may be under way. With one, items keep their order. */
+  lanes?: number;
+  /** An item that has waited this long for a lane is rejected with the error. */
+  patience?: { ms: number; error(): Error };
+  /** Told whenever nothing is waiting or under way any more. */
+  onIdle?(): void;
+}
+
+/** Lets calls share a write or a round trip. A lone call goes at once, and those that come meanwhile go together. */
 export class Batches<Item, Result> {
-  readonly #database: Database;
   readonly #send: Send<Item, Result>;
+  readonly #rules: BatchRules;
   readonly #waiting: Waiting<Item, Result>[] = [];
   #busyLanes = 0;
 
-  constructor(database: Database, send: Send<Item, Result>) {
-    this.#database = database;
+  constructor(send: Send<Item, Result>, rules: BatchRules = {}) {
     this.#send = send;
+    this.#rules = rules;
   }
 
   add(item: Item, characters = 0): Promise<Result> {
+    const { lanes = 1, patience } = this.#rules;
+    const deadline = performance.now() + (patience?.ms ?? Infinity);
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ item, characters, deadline: this.#database.deadline(), resolve, reject });
-      if (this.#busyLanes < LANES) void this.#drive();
+      this.#waiting.push({ item, characters, deadline, resolve, reject });
+      if (this.#busyLanes < lanes) void this.#drive();
     });
   }
 
@@ -46,7 +53,7 @@ export class Batches<Item, Result> {
         for (const waiting of batch) waiting.reject(error);
       }
     }
-    this.#busyLanes--;
+    if (--this.#busyLanes === 0) this.#rules.onIdle?.();
   }
 
   #take(): Waiting<Item, Result>[] {
@@ -54,7 +61,7 @@ export class Batches<Item, Result> {
     const now = performance.now();
     const firstInTime = waiting.findIndex(({ deadline }) => deadline > now);
     for (const late of waiting.splice(0, firstInTime < 0 ? waiting.length : firstInTime))
-      late.reject(failure('earlier calls kept this one waiting for too long', false));
+      late.reject(this.#rules.patience!.error());
     let count = 0;
     for (let characters = 0; count < Math.min(waiting.length, MOST_ITEMS); count++) {
       characters += waiting[count]!.characters;

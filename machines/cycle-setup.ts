@@ -51,7 +51,6 @@ export interface CycleContext {
   /** The stall that was reported and has not ended. */
   stall: StallCause | null;
   snapshot: Snapshot | null;
-  answer: unknown;
   /** The seq up to which learning has been asked for, and up to which it is under way. 0 where it is not. */
   learning: { asked: number; running: number };
 }
@@ -141,7 +140,6 @@ export const cycleSetup = setup({
     askForPass: assign({ change: 'new' }),
     beginPass: assign(({ context: { change } }) => ({
       snapshot: null,
-      answer: null,
       change: change === 'seen' ? 'seen' : 'inPass',
     })),
     seeChanges: assign({ change: ({ context }) => afterPass(context) }),
@@ -152,7 +150,6 @@ export const cycleSetup = setup({
       patience: { ...context.patience, mayTry: false },
     })),
     keepSnapshot: assign({ snapshot: ({ event }) => outputOf<Snapshot>(event) }),
-    keepAnswer: assign({ answer: ({ event }) => outputOf<{ answer: unknown }>(event).answer }),
     countRest: assign(({ context, event }) => ({
       change: afterPass(context),
       patience: FRESH,

@@ -135,7 +135,7 @@ const work = cycleSetup.createStateConfig({
         src: 'summarize',
         input: withSnapshot,
         onDone: [
-          { guard: 'wasAccepted', target: 'publishing', actions: 'keepAnswer' },
+          { guard: 'wasAccepted', target: 'publishing' },
           { guard: 'budgetIsSpent', target: 'stalled', actions: [...unfunded] },
           { guard: 'budgetIsHeld', target: 'backingOff', actions: 'waitForRoom' },
           { target: 'backingOff', actions: 'countFailure' },
@@ -147,7 +147,7 @@ const work = cycleSetup.createStateConfig({
       entry: enter('publishing'),
       invoke: {
         src: 'publish',
-        input: ({ context }) => ({ snapshot: context.snapshot!, answer: context.answer }),
+        input: ({ context, event }) => ({ snapshot: context.snapshot!, ...outputOf<{ answer: unknown }>(event) }),
         onDone: [
           { guard: 'succeeded', target: 'triggering', actions: 'countPublish' },
           { target: 'triggering', actions: 'countNothingBuilt' },
@@ -259,7 +259,6 @@ export const cycleMachine = cycleSetup.createMachine({
     blockedPasses: 0,
     stall: null,
     snapshot: null,
-    answer: null,
     learning: { asked: 0, running: 0 },
   }),
   on: { changed: { guard: 'isNews', actions: 'askForPass' } },

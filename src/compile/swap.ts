@@ -79,7 +79,7 @@ export function pressureOf(
 ): Pressure {
   const { options, calibration, layout } = session.state;
   const projected = measure(session, staged);
-  const counted = isOutdated(session) ? projected : measure(session, layout);
+  const counted = isOutdated(session, staged) ? projected : measure(session, layout);
   const percent = (size: number): number => (100 * pressingTokens(calibration, size)) / options.contextLimit;
   return {
     tokens: providerTokens(calibration, counted),
@@ -96,7 +96,7 @@ export function pressureOf(
 }
 
 /** Whether the stored layout shows something that is no longer so, or hides something that must be raw. */
-function isOutdated(session: SessionView): boolean {
+function isOutdated(session: SessionView, staged?: Layout): boolean {
   const { index, tree, state } = session;
   const { covers, kept, mixedPrompt, clips, drops } = state.layout;
   if (state.shownChanged) return true;
@@ -105,7 +105,7 @@ function isOutdated(session: SessionView): boolean {
   // Rewrites come in runs, and share the one swap at the end.
   if (shown.some(({ text }) => text !== undefined) && tree.awaitingRewrite.length === 0) return true;
   if (covers.length + clips.length + drops.length === 0 && state.layout.maskedBefore <= 1) return false;
-  const now = keptRaw(session);
+  const now = staged ?? keptRaw(session);
   if (intersect(subtract(now.mixedPrompt, [...mixedPrompt, ...kept]), covers).length > 0) return true;
   const newlyKept = subtract(now.kept, kept);
   const hidden = [...covers, ...rangesAt([...clips, ...drops])];

@@ -1,7 +1,7 @@
 import { HistorianError } from '../../model/errors.js';
 import { isSameDigest } from '../../model/row.js';
 import { type SessionState, systemMessagesOf } from '../../model/state.js';
-import { CheckedMessage, hashAll, isLight, weighAll } from './checked-message.js';
+import { CheckedMessage, hashAll, isBulk, isLight, weighAll } from './checked-message.js';
 import type { Draft } from './draft.js';
 import { splitOpening, systemText, withSystem } from './system.js';
 import { warnOfUnconverted } from './warn-unconverted.js';
@@ -89,7 +89,9 @@ function appendLight(draft: Draft, batch: readonly CheckedMessage[]): number[] {
 export async function appendHistory(draft: Draft, batch: readonly CheckedMessage[]): Promise<number[]> {
   const numbering = new Numbering(draft);
   const { fresh } = numbering;
-  await hashAll(batch, draft.pool);
+  // One with no id is surely fresh, so a worker can count it while this thread hashes.
+  const early = isBulk(batch) ? [] : batch.filter(({ id }) => id === undefined);
+  await Promise.all([weighAll(early, draft.pool), hashAll(batch, draft.pool)]);
   const seqs: number[] = [];
   for (const checked of batch)
     if (seqs.push(numbering.seqOf(checked)) % MESSAGES_BETWEEN_PAUSES === 0) await draft.pause();

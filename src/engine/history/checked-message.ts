@@ -144,10 +144,15 @@ export function isLight(batch: readonly CheckedMessage[]): boolean {
   return batch.every(({ isCounted }) => isCounted) && charactersOf(batch) < MUCH;
 }
 
+/** Its messages may be unspelled until `hashAll` has run. */
+export function isBulk(batch: readonly CheckedMessage[]): boolean {
+  return charactersOf(batch) >= BULK;
+}
+
 /** Hashing is left out of the call itself, which cannot pause. So is parsing a batch that `isKept` for the next call. */
 export async function hashAll(batch: readonly CheckedMessage[], pool: Pool, { isKept = false } = {}): Promise<void> {
   const unhashed = batch.filter(({ isHashed }) => !isHashed);
-  if (charactersOf(unhashed) < MUCH && charactersOf(batch) < BULK) return;
+  if (charactersOf(unhashed) < MUCH && !isBulk(batch)) return;
   await wholeTurn();
   const pause = pauser();
   for (const checked of unhashed) {

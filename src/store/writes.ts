@@ -1,6 +1,7 @@
 import type { RootDatabase } from 'lmdb';
 import { HistorianError, messageOf } from '../model/errors.js';
 import { Gate } from '../pacing/gate.js';
+import { Answers } from './answers.js';
 import { WriteClaims } from './claims.js';
 
 /** A write that has waited this long is reported, by its process and by the doctor. */
@@ -18,6 +19,7 @@ export class Writes {
   /** A replica need not: what it loses, it is given again. */
   readonly #awaitsDisk: boolean;
   readonly #gate = new Gate();
+  readonly #answers = new Answers();
   readonly #claims: WriteClaims;
   #watch: NodeJS.Timeout | undefined;
   /** Ticks and not the clock, so that a process that was itself asleep blames no other. */
@@ -27,7 +29,7 @@ export class Writes {
   #hasWritten = false;
   #readersCheckedAt = 0;
   #hasFailed = false;
-  /** LMDB gives up on a file whose meta page it could not write. A write that is queued after that would never end. */
+  /** LMDB gives up on a file whose meta page it could not write. */
   #fatal: unknown;
 
   constructor(root: RootDatabase, path: string, { awaitsDisk }: { awaitsDisk: boolean }) {
@@ -71,6 +73,8 @@ export class Writes {
   showLatest(): void {
     this.#requireAlive();
     this.#root.resetReadTxn();
+    this.#checkForPanic();
+    this.#requireAlive();
   }
 
   /** Closes the store, after the writes that were asked for. */
@@ -78,6 +82,7 @@ export class Writes {
     while (this.#unfinished > 0) await new Promise<void>((goOn) => this.#closers.push(goOn));
     clearInterval(this.#watch);
     this.#claims.close();
+    if (this.#answers.isLockLost) return;
     // lmdb-js would wait for the flush of its last commit, which never comes if that one failed.
     if (this.#hasFailed) Object.assign(this.#root, { _endWrites: undefined });
     await this.#root.close();
@@ -98,17 +103,16 @@ export class Writes {
         const committed = queue();
         // It is asked for now, since later it would be another commit's.
         if (durably) flushed = this.#root.flushed.then(undefined, ignore);
-        result = await committed;
+        result = await this.#answers.wait('commit', committed);
       } finally {
         this.#claims.end();
       }
       // LMDB reports success even where the meta page that follows a flush was not written. Only a read shows it.
       this.#root.doesExist('meta');
-      if (flushed) await flushed;
+      if (flushed) await this.#answers.wait('flush', flushed);
       return result;
-    } catch (error) {
-      if (error instanceof HistorianError) throw error;
-      const cause = await causeOf(error);
+    } catch (cause) {
+      if (cause instanceof HistorianError) throw cause;
       this.#hasFailed = true;
       const mayStand = this.#mayStand(stands);
       const outcome = mayStand
@@ -123,13 +127,14 @@ export class Writes {
   }
 
   #begin(): void {
-    this.#watch ??= setInterval(() => this.#tick(), 1_000).unref();
-    this.#unfinished++;
+    if (this.#unfinished++ === 0) (this.#watch ??= setInterval(() => this.#tick(), 1_000)).ref();
   }
 
   #end(): void {
     this.#secondsWaited = 0;
-    if (--this.#unfinished === 0) for (const goOn of this.#closers.splice(0)) goOn();
+    if (--this.#unfinished > 0) return;
+    this.#watch?.unref();
+    for (const goOn of this.#closers.splice(0)) goOn();
   }
 
   /** The snapshot of a reader that was killed keeps every later page from being used again. LMDB looks every 10 minutes. */
@@ -151,9 +156,19 @@ export class Writes {
     }
   }
 
+  /** Only a read shows it. Any other failure is left to the read that follows. */
+  #checkForPanic(): void {
+    try {
+      this.#root.doesExist('meta');
+    } catch (cause) {
+      if (messageOf(cause).includes('MDB_PANIC')) this.#fatal ??= cause;
+    }
+  }
+
   #requireAlive(): void {
     if (this.#fatal === undefined) return;
-    const problem = `the store at ${this.#path} cannot be used after a failed write; close it, and open it again`;
+    const cure = this.#answers.isLockLost ? 'start the process again' : 'close it, and open it again';
+    const problem = `the store at ${this.#path} cannot be used after a failed write; ${cure}`;
     throw new HistorianError('store-failed', problem, { cause: this.#fatal, mayStand: false });
   }
 
@@ -161,18 +176,16 @@ export class Writes {
     if (this.#unfinished === 0) {
       clearInterval(this.#watch);
       this.#watch = undefined;
-    } else if (++this.#secondsWaited === PATIENCE_SECONDS) {
+      return;
+    }
+    if (++this.#secondsWaited > 1) {
+      if (this.#fatal === undefined) this.#checkForPanic();
+      if (this.#fatal !== undefined) this.#answers.abandon(this.#fatal);
+    }
+    if (this.#secondsWaited === PATIENCE_SECONDS) {
       const wait = `a write to the Historian store at ${this.#path} has waited ${PATIENCE_SECONDS} s, and waits on`;
       const why = 'another process may be suspended in a commit, or the disk does not answer; run historian doctor';
       process.emitWarning(`${wait}: ${why}`, { code: 'HISTORIAN_STORE_BLOCKED' });
     }
   }
-}
-
-/** LMDB rejects with a bare notice, and gives the cause through a second promise. */
-function causeOf(error: unknown): Promise<unknown> {
-  return Promise.resolve((error as { commitError?: Promise<never> }).commitError).then(
-    () => error,
-    (reason: unknown) => reason,
-  );
 }

@@ -101,4 +101,21 @@ describe.skipIf(!succeeds('strace', '-o', '/dev/null', 'true'))('I3: on a disk t
     expect([exit, outcomes]).toEqual([0, expect.stringMatching(/^(stored ){0,2}(store-failed ?){3,5}$/)]);
     expect((await checkStore(path)).sound).toBe(true);
   });
+
+  // Which write meets LMDB's panic is a race, so several moments are tried. The process kills itself, since lmdb-js may hang its exit.
+  it.each([3, 4, 5, 6, 7, 11, 12])(
+    'to write pages from number %d on under overlapping writes, each call and close ends',
+    async (first) => {
+      const path = await closedStore();
+      const user = startUser(
+        path,
+        ['appendInCrowd', 'close', 'end'],
+        failing('pwrite64', `${first}+`, [join(path, 'data.mdb')]),
+      );
+      const { lines } = await user.ended;
+      const outcomes = lines[0].value.filter((outcome) => outcome !== 'stored');
+      expect([outcomes, lines[1].value]).toEqual([['store-failed'], 'closed']);
+      expect((await checkStore(path)).sound).toBe(true);
+    },
+  );
 });

@@ -24,6 +24,26 @@ const acts = {
     const many = Array.from({ length: 13_000 }, (_, at) => ({ id: `m${at}`, role: 'user', content: 'Hi.', tokens: 2 }));
     return (await (await session()).append(many)).length;
   },
+  /** Writes that overlap, so that some are queued while a commit is under way. */
+  async appendInCrowd() {
+    const engine = await opened();
+    const outcomes = [];
+    for (let n = 0; n < 40; n++) {
+      const appended = engine
+        .session(`s${n % 8}`)
+        .then((each) => each.append([{ role: 'user', content: 'Hi.', tokens: 2 }]));
+      outcomes.push(
+        appended.then(
+          () => 'stored',
+          ({ code }) => code,
+        ),
+      );
+      await setTimeout(1);
+    }
+    return [...new Set(await Promise.all(outcomes))];
+  },
+  close: async () => (await historian.close(), 'closed'),
+  end: () => process.kill(process.pid, 'SIGKILL'),
   async drainUnanswered() {
     historian = await openHistorian({ path, summarizer: () => new Promise(() => {}) });
     await acts.append();

@@ -72,3 +72,16 @@ export function settle(id: string, used: SummarizerSpend): AccountChange<void> {
     return { account: { ...account, spend: addSpend(account.spend, used), reservations }, result: undefined };
   };
 }
+
+/** Each change sees what the one before it made. */
+export function together<T>(changes: readonly AccountChange<T>[]): AccountChange<T[]> {
+  return (stored, now) => {
+    let account: Account | undefined;
+    const result = changes.map((change) => {
+      const made = change(account ?? stored, now);
+      account = made.account ?? account;
+      return made.result;
+    });
+    return { account, result };
+  };
+}

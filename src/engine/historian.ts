@@ -20,6 +20,7 @@ import { QueuedText } from './history/queued-text.js';
 import { Recall } from './history/recall.js';
 import { LoadedSessions } from './loaded/loaded-sessions.js';
 import { inTime } from './runtime/in-time.js';
+import { Accounts } from './runtime/accounts.js';
 import { BudgetWatch } from './runtime/budget-watch.js';
 import { configure, requireStaying } from './requests/configure.js';
 import { LastRenders } from './runtime/last-renders.js';
@@ -44,13 +45,14 @@ const EVICT_AFTER_MS = 60_000;
 function engineOn(store: Store, pool: Pool, options: HistorianOptions): Engine {
   const { embedder, background = true } = options;
   const meaning = embedder && new Meaning(embedder, background ? store.vectorRecord : undefined, () => sessions);
-  const pacer = new Pacer();
+  const [pacer, accounts] = [new Pacer(), new Accounts(store.record)];
   const runtime = {
     record: store.record,
     queues: new Queues(pacer),
     pacer,
     pool,
-    budgets: new BudgetWatch(store.record),
+    accounts,
+    budgets: new BudgetWatch(accounts),
     listeners: new Listeners(),
     lastRenders: new LastRenders(),
     onTexts: (owner: SessionStore | ScopeStore): void => meaning?.maker?.want(owner),

@@ -12,7 +12,7 @@ interface Waiting<Item, Result> {
 /** Gives one result an item, in their order. */
 export type Send<Item, Result> = (items: Item[], deadline: number) => Promise<Result[]>;
 
-export interface BatchRules {
+interface BatchRules {
   /** How many batches may be under way. With one, items keep their order. */
   lanes?: number;
   /** An item that has waited this long for a lane is rejected with the error. */

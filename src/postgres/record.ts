@@ -1,4 +1,5 @@
 import { goesWith } from '../memory/rules.js';
+import type { AccountChange } from '../model/budget.js';
 import { type Change, headerAfter, type Held, heldAfter, NOTHING_HELD } from '../model/change.js';
 import type { HistorianEvent } from '../model/events.js';
 import type { SessionPage } from '../model/interface.js';
@@ -9,7 +10,7 @@ import { endingWith } from '../store/journal.js';
 import type { ListQuery } from '../store/listing.js';
 import type { CommitOptions, Fill, Holdings, StoreRecord } from '../store/record.js';
 import type { Origin, Replica } from '../store/replica.js';
-import { postgresAccounts } from './accounts.js';
+import { changeAccount } from './accounts.js';
 import { afterCommit, type Database } from './database/database.js';
 import { Deletions } from './deletions.js';
 import { MemoryWrites } from './memories.js';
@@ -31,7 +32,6 @@ function copyOf(change: Change, origin: Origin): Change {
 /** PostgreSQL as the record. Each write commits there, and then goes to the replica. */
 export class PostgresRecord implements StoreRecord {
   readonly upstream: PostgresUpstream;
-  readonly account: StoreRecord['account'];
   readonly #database: Database;
   readonly #replica: Replica;
   readonly #commits: Commits;
@@ -46,7 +46,6 @@ export class PostgresRecord implements StoreRecord {
     this.#journals = new Journals(database);
     this.#unnamed = new Unnamed(database);
     this.#deletions = new Deletions(database, this.#unnamed);
-    this.account = postgresAccounts(database);
     this.upstream = new PostgresUpstream(database, replica);
   }
 
@@ -125,6 +124,10 @@ export class PostgresRecord implements StoreRecord {
     if (numbers?.before !== copy.store.lastEventNumber()) await this.upstream.copies.pull(id);
     else await this.#replica.addEvents(session, [endingWith(events, numbers.after)]);
     return last();
+  }
+
+  account<T>(group: string | null, change: AccountChange<T>): Promise<T> {
+    return changeAccount(this.#database, group, change);
   }
 
   async secret(fresh: string): Promise<string> {

@@ -1,10 +1,8 @@
 import * as z from 'zod';
 import type { Account, AccountChange } from '../model/budget.js';
 import { HistorianError } from '../model/errors.js';
-import { Batches, type BatchRules } from '../pacing/batches.js';
 import { keyOf } from '../session-index/digest.js';
 import type { Databases } from './databases.js';
-import type { StoreRecord } from './record.js';
 
 const count = z.number().min(0);
 
@@ -33,43 +31,8 @@ export function accountIn(json: string | undefined): Account | undefined {
   throw new HistorianError('store-damaged', "a group's budget and spend cannot be read; run historian doctor");
 }
 
-/** Each change sees what the one before it made. */
-function together<T>(changes: readonly AccountChange<T>[]): AccountChange<T[]> {
-  return (stored, now) => {
-    let account: Account | undefined;
-    const result = changes.map((change) => {
-      const made = change(account ?? stored, now);
-      account = made.account ?? account;
-      return made.result;
-    });
-    return { account, result };
-  };
-}
-
-/** All of a group's model calls change one account. Those that come while it is being written share the next write. */
-export function sharingWrites(
-  write: (group: string | null, change: AccountChange<unknown[]>, deadline: number) => Promise<unknown[]>,
-  patience?: BatchRules['patience'],
-): StoreRecord['account'] {
-  const byGroup = new Map<string | null, Batches<AccountChange<unknown>, unknown>>();
-  return <T>(group: string | null, change: AccountChange<T>) => {
-    const batches =
-      byGroup.get(group) ??
-      new Batches((changes, deadline) => write(group, together(changes), deadline), {
-        patience,
-        onIdle: () => byGroup.delete(group),
-      });
-    byGroup.set(group, batches);
-    return batches.add(change) as Promise<T>;
-  };
-}
-
-export function folderAccounts(db: Databases): StoreRecord['account'] {
-  return sharingWrites((group, change) => changeAccount(db, group, change));
-}
-
 /** A change that writes nothing takes no lock. */
-async function changeAccount<T>(db: Databases, group: string | null, change: AccountChange<T>): Promise<T> {
+export async function changeAccount<T>(db: Databases, group: string | null, change: AccountChange<T>): Promise<T> {
   const key = accountKeyOf(group);
   db.writes.showLatest();
   const json = db.accounts.get(key);

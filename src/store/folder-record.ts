@@ -1,9 +1,10 @@
+import type { AccountChange } from '../model/budget.js';
 import { type Change, headerAfter, heldAfter, NOTHING_HELD, type Part } from '../model/change.js';
 import { HistorianError } from '../model/errors.js';
 import { keyOf } from '../session-index/digest.js';
 import type { SessionPage } from '../model/interface.js';
 import type { Memory, MemoryAuthor, Scope } from '../model/memory.js';
-import { folderAccounts } from './accounts.js';
+import { changeAccount } from './accounts.js';
 import { writesOf, writesOfEdits } from './apply.js';
 import { type Databases, type SessionKey } from './databases.js';
 import { FolderDeletions } from './folder-deletions.js';
@@ -20,14 +21,12 @@ const unseen = (): boolean => false;
 
 /** The store's own folder as the record. */
 export class FolderRecord implements StoreRecord {
-  readonly account: StoreRecord['account'];
   readonly addEvents: StoreRecord['addEvents'];
   readonly #db: Databases;
   readonly #unnamed: Unnamed;
   readonly #deletions: FolderDeletions;
 
   constructor(db: Databases) {
-    this.account = folderAccounts(db);
     this.addEvents = folderJournals(db);
     this.#db = db;
     this.#unnamed = new Unnamed(db);
@@ -94,6 +93,10 @@ export class FolderRecord implements StoreRecord {
       () => this.#hasReached(session, change),
       options,
     );
+  }
+
+  account<T>(group: string | null, change: AccountChange<T>): Promise<T> {
+    return changeAccount(this.#db, group, change);
   }
 
   async secret(fresh: string): Promise<string> {

@@ -72,7 +72,7 @@ export interface StoreRecord {
   addEvents(session: SessionKey, events: readonly HistorianEvent[], restedAt: number | undefined): Promise<number>;
   /**
    * Reads, changes and writes a group's account, under the record's lock and on its clock. `change` may be run more
-   * than once, but what it gives is written once at most. A group's changes take effect in the order asked.
+   * than once, but what it gives is written once at most.
    */
   account<T>(group: string | null, change: AccountChange<T>): Promise<T>;
   /** The store's secret. `fresh` becomes it if there is none yet. */

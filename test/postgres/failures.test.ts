@@ -113,13 +113,3 @@ it('closes while PostgreSQL is silent', async () => {
   await historian.close();
   await expect(session.messages()).rejects.toMatchObject({ code: 'closed' });
 });
-
-it("gives up on an account's change that waits behind another, without trying it late", async () => {
-  const { relay, historian } = await behindRelay({ timeoutMs: 500 });
-  relay.isSilent = true;
-  const budgets = [100, 200].map((tokens) => historian.setBudget('acme', { tokens, perMs: 60_000 }));
-  budgets[0].catch(() => (relay.isSilent = false));
-  const [first, second] = await Promise.allSettled(budgets);
-  expect(first.reason).toMatchObject({ code: 'store-failed' });
-  expect(second.reason).toMatchObject({ code: 'store-failed', mayStand: false });
-});

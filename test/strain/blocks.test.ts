@@ -1,4 +1,4 @@
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { digestOf } from '../../src/session-index/digest.js';
 import { ArcPairer } from '../../src/session-index/pairing.js';
 import { extractiveSummarizer } from '../../src/index.js';
@@ -41,6 +41,17 @@ describe('I1: work in steps', () => {
     expect(pause).toHaveBeenCalledTimes(Math.ceil(text.length / 2_048));
     for (const each of [message, { ...message, tokens: 77 }, { role: 'user', content: text }])
       expect(atOnce(weighing(each, count))).toEqual(weigh(each, count));
+  });
+
+  it.each([{ tokens: 9 }, {}])('parses no large message in one piece on this thread: %j', async (counted) => {
+    const { session } = await sessionWith([], { auto: false });
+    const input = { rows: many(60_000, (at) => ({ [`k${at}`]: 1 })) };
+    const parse = vi.spyOn(JSON, 'parse');
+    onTestFinished(() => parse.mockRestore());
+    await session.append([
+      { role: 'assistant', content: [{ type: 'tool_call', id: 'a', name: 'write', input }], ...counted },
+    ]);
+    expect(parse.mock.calls.map(([text]) => text.length).filter((length) => length > 500_000)).toEqual([]);
   });
 
   it('lets the event loop turn during a long extract', async () => {

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
 import { readSpend, reserve, setBudget, settle } from '../../src/budget/account.js';
+import { Accounts } from '../../src/engine/runtime/accounts.js';
 import { Batches } from '../../src/pacing/batches.js';
 import { Pacer } from '../../src/pacing/pacer.js';
 import { Store } from '../../src/store/store.js';
@@ -12,7 +13,7 @@ const CALL = { calls: 1, inputTokens: 10, outputTokens: 1 };
 async function accounts() {
   const store = await Store.open(scratchFolder());
   onTestFinished(() => store.close());
-  return store.record;
+  return new Accounts(store.record);
 }
 
 it('lets work that is under way pass all that waits to begin, and keeps the order within each', async () => {
@@ -33,17 +34,17 @@ it('gives changes that share a write what each would have got alone', async () =
     reserving('d'),
     readSpend,
   ];
-  const results = await Promise.all(changes.map((change) => shared.account('acme', change)));
+  const results = await Promise.all(changes.map((change) => shared.change('acme', change)));
   expect(results).toEqual([undefined, 'open', 'open', 'held', undefined, 'open', CALL]);
-  expect(await shared.account('acme', reserving('e'))).toBe('held');
-  expect(await shared.account('other', reserving('e'))).toBe('open');
+  expect(await shared.change('acme', reserving('e'))).toBe('held');
+  expect(await shared.change('other', reserving('e'))).toBe('open');
 });
 
 it('goes on after a shared write that failed', async () => {
   const shared = await accounts();
   const later = [];
-  const failing = shared.account('acme', () => {
-    later.push(shared.account('acme', reserve({ id: 'a', tokens: 1 }, 1_000)));
+  const failing = shared.change('acme', () => {
+    later.push(shared.change('acme', reserve({ id: 'a', tokens: 1 }, 1_000)));
     throw new Error('no');
   });
   await expect(failing).rejects.toThrow('no');

@@ -161,3 +161,18 @@ describe('a session that another process deletes', () => {
     await expect(session.status()).rejects.toMatchObject({ code: 'session-not-found' });
   });
 });
+
+it('reports a stall when purges undo three summaries in a row, and goes on at the next change', async () => {
+  const { session, summarizer, eventsOf } = await sessionWith([], SMALL);
+  const purged = [];
+  summarizer.answer = async (request) => {
+    if (purged.length < 3) await session.remove([purged.push(request)], { purge: true });
+    return briefSummary(request);
+  };
+  await session.append(turns(14));
+  await session.settled();
+  expect(eventsOf('stalled')).toMatchObject([{ cause: 'nothing-built' }]);
+  await session.append([prompt()]);
+  await session.settled();
+  expect([eventsOf('published').length, (await session.status()).stall]).toEqual([1, null]);
+});

@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { checkStore, vacuumStore } from '../../src/index.js';
-import { scratchFolder, sessionWith } from '../support/engine.js';
+import { gate, scratchFolder, sessionWith } from '../support/engine.js';
 import { prompt, turns } from '../support/messages.js';
 import { startUser } from './processes.js';
 
@@ -78,3 +79,21 @@ it('keeps a process alive through a drain in which nothing else is running', asy
   const { ended } = startUser(path, ['drainUnanswered']);
   expect(await ended).toEqual({ exit: 0, lines: [{ act: 'drainUnanswered', value: 'closed' }] });
 });
+
+it.skipIf(process.platform === 'win32')(
+  "I5: reads a group's spend while a call's charge waits for the lock",
+  async () => {
+    const { historian, session, summarizer, path } = await sessionWith([], { tailTokens: 200, chunkTokens: 2_000 });
+    const held = gate(summarizer);
+    await session.append(turns(12));
+    await held.reached;
+    const sleeper = startUser(path, ['freezeInCommit']);
+    await sleeper.said('isFrozen');
+    held.open();
+    await setTimeout(100);
+    expect([await historian.spend(null), await historian.budget(null)]).toMatchObject([{ calls: 0 }, null]);
+    sleeper.child.kill('SIGCONT');
+    await session.settled();
+    expect(await historian.spend(null)).toMatchObject({ calls: 1 });
+  },
+);

@@ -29,13 +29,11 @@ export function reportNoop(session: LoadedSession, reason: NoopReason, plan: Pla
 export class Planner {
   readonly #session: LoadedSession;
   readonly #models: Models;
-  #wasQuiet: boolean;
+  #wasQuiet = false;
 
   constructor(session: LoadedSession, models: Models) {
     this.#session = session;
     this.#models = models;
-    // A pass over no history would have been quiet.
-    this.#wasQuiet = session.index.lastSeq === 0;
   }
 
   /** Call it within a turn. */
@@ -69,7 +67,7 @@ export class Planner {
     });
   }
 
-  /** Whether no pass is needed: the last did and reported nothing, nor would the next. Call it within a turn. */
+  /** Whether the last pass did and reported nothing, and the next would not either. Call it within a turn. */
   staysQuiet(): boolean {
     const primary = this.#wasQuiet && !this.#session.state.stall && this.#models.primary;
     if (!primary) return false;

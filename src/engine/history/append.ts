@@ -90,7 +90,7 @@ export async function appendHistory(draft: Draft, batch: readonly CheckedMessage
   const numbering = new Numbering(draft);
   const { fresh } = numbering;
   // One with no id is surely fresh, so a worker can count it while this thread hashes.
-  const early = isBulk(batch) ? [] : batch.filter(({ id }) => id === undefined);
+  const early = isBulk(batch) ? [] : batch.filter(({ id, isCounted }) => id === undefined && !isCounted);
   await Promise.all([weighAll(early, draft.pool), hashAll(batch, draft.pool)]);
   const seqs: number[] = [];
   for (const checked of batch)

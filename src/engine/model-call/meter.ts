@@ -89,8 +89,8 @@ export class Meter {
 
   /** One commit can wake every call under way. */
   async #change<T>(change: AccountChange<T>): Promise<T> {
-    const { record, pacer } = this.#runtime;
-    const result = await record.account(this.#billing.group, change);
+    const { accounts, pacer } = this.#runtime;
+    const result = await accounts.change(this.#billing.group, change);
     await pacer.admit('resuming');
     return result;
   }

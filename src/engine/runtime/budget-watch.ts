@@ -1,6 +1,6 @@
 import { readRoom } from '../../budget/account.js';
 import type { Lack, Room } from '../../model/budget.js';
-import type { StoreRecord } from '../../store/record.js';
+import type { Accounts } from './accounts.js';
 
 /** How soon another process's doing, or the clock's, is seen. */
 const LOOK_EVERY_MS: Record<Lack, number> = { held: 200, spent: 1_000 };
@@ -12,15 +12,15 @@ interface Watch {
 
 /** Watches the accounts that work waits for. All of a group's waiters share one look. */
 export class BudgetWatch {
-  readonly #record: StoreRecord;
+  readonly #accounts: Accounts;
   readonly #watches: Record<Lack, Map<string | null, Watch>> = { held: new Map(), spent: new Map() };
 
-  constructor(record: StoreRecord) {
-    this.#record = record;
+  constructor(accounts: Accounts) {
+    this.#accounts = accounts;
   }
 
   room(group: string | null): Promise<Room> {
-    return this.#record.account(group, readRoom);
+    return this.#accounts.change(group, readRoom);
   }
 
   /** Resolves when the lack is over, or the account cannot be read. Only `held` keeps the process alive, as a call would. */

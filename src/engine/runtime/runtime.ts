@@ -1,6 +1,7 @@
 import type { StoreRecord } from '../../store/record.js';
 import type { ScopeStore } from '../../store/scope-store.js';
 import type { SessionStore } from '../../store/session-store.js';
+import type { Accounts } from './accounts.js';
 import type { BudgetWatch } from './budget-watch.js';
 import type { LastRenders } from './last-renders.js';
 import type { Listeners } from './listeners.js';
@@ -15,6 +16,7 @@ export interface Runtime {
   queues: Queues;
   pacer: Pacer;
   pool: Pool;
+  accounts: Accounts;
   budgets: BudgetWatch;
   listeners: Listeners;
   lastRenders: LastRenders;

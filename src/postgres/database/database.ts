@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HistorianError, messageOf } from '../../model/errors.js';
-import { Batches, type BatchRules, type Send } from '../../pacing/batches.js';
+import { Batches, type Send } from '../../pacing/batches.js';
 import { Connection, isPassing, type PostgresPool, type Query, type Rows } from './connection.js';
 
 /** With fewer lanes batches are larger. With one, a batch that waits for a lock would hold up all. */
@@ -19,19 +19,18 @@ export class Database {
   /** The schema's name, quoted. It is the only thing in a statement that is no parameter. */
   readonly schema: string;
   readonly timeoutMs: number;
-  /** The wait for a batch is part of a call's time. */
-  readonly patience: BatchRules['patience'];
   readonly #pool: PostgresPool;
 
   constructor(pool: PostgresPool, schema: string, timeoutMs: number) {
     this.#pool = pool;
     this.schema = schema;
     this.timeoutMs = timeoutMs;
-    this.patience = { ms: timeoutMs, error: () => failure('earlier calls kept this one waiting for too long', false) };
   }
 
+  /** The wait for a batch is part of a call's time. */
   batches<Item, Result>(send: Send<Item, Result>): Batches<Item, Result> {
-    return new Batches(send, { lanes: LANES, patience: this.patience });
+    const error = (): Error => failure('earlier calls kept this one waiting for too long', false);
+    return new Batches(send, { lanes: LANES, patience: { ms: this.timeoutMs, error } });
   }
 
   deadline(): number {
@@ -60,10 +59,7 @@ export class Database {
    * `work` may run again, and takes effect once. It leaves a receipt, so that the next attempt can tell whether a
    * `COMMIT` that was not answered went through. Work that is safe to repeat needs none.
    */
-  transaction<T>(
-    work: (query: Query) => Promise<T>,
-    { isRepeatable = false, deadline = this.deadline() } = {},
-  ): Promise<T> {
+  transaction<T>(work: (query: Query) => Promise<T>, { isRepeatable = false } = {}): Promise<T> {
     const receipt = randomUUID();
     const limit = `SET LOCAL idle_in_transaction_session_timeout = ${this.timeoutMs}`;
     const leaveReceipt = `INSERT INTO ${this.schema}.receipts (id) VALUES ($1) ON CONFLICT DO NOTHING RETURNING id`;
@@ -83,7 +79,7 @@ export class Database {
       await query('COMMIT');
       return unanswered!.result;
     };
-    return this.#persist(attempt, deadline, () => unanswered !== undefined);
+    return this.#persist(attempt, this.deadline(), () => unanswered !== undefined);
   }
 
   /** No attempt asks for a receipt after its call's time is up. */

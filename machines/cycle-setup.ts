@@ -88,6 +88,9 @@ const PAUSED = { extras: { inUse: { pause: 'on' } } } as const;
 
 const mayWork = ({ background, wrapups }: CycleContext): boolean => background || wrapups.length > 0;
 
+/** Whether `changed` would do anything. */
+export const isNews = (context: CycleContext): boolean => context.change !== 'new' && mayWork(context);
+
 /** A change that came during the pass is left for the next. */
 const afterPass = ({ change }: CycleContext): CycleContext['change'] => (change === 'new' ? 'new' : 'seen');
 
@@ -177,7 +180,7 @@ export const cycleSetup = setup({
   },
   guards: {
     isUnwanted: ({ context }) => !mayWork(context),
-    isNews: ({ context }) => context.change !== 'new' && mayWork(context),
+    isNews: ({ context }) => isNews(context),
     noWrapupIsLeft: ({ context }) => context.wrapups.length === 0,
     isTriggering: stateIn({ work: 'triggering' }),
     isPaused: stateIn(PAUSED),

@@ -269,7 +269,12 @@ export type Now = SnapshotFrom<typeof cycleMachine>;
 
 type Extras = Exclude<Now['value']['extras'], string>['inUse'];
 
-const UNUSED: Extras = { pause: 'off', wrapup: 'none', budget: 'open', learning: 'resting' };
+const UNUSED = {
+  pause: pause.initial,
+  wrapup: wrapup.initial,
+  budget: budget.initial,
+  learning: learning.initial,
+} as Extras;
 
 export function extrasOf({ value }: Now): Extras {
   return value.extras === 'unused' ? UNUSED : value.extras.inUse;

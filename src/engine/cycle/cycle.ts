@@ -1,6 +1,6 @@
 import { type Actor, createActor, fromPromise, waitFor } from 'xstate';
 import { cycleMachine, extrasOf, type Now, workStateOf } from '../../../machines/cycle.js';
-import { AT_REST, type Wrapup } from '../../../machines/cycle-setup.js';
+import { AT_REST, isNews, type Wrapup } from '../../../machines/cycle-setup.js';
 import { SLOW_RETRY_MS } from '../../../machines/patience.js';
 import { closed, hasCode, messageOf, notFound } from '../../model/errors.js';
 import type { CycleState, StallCause } from '../../model/events.js';
@@ -157,7 +157,7 @@ export class Cycle {
     clearTimeout(this.#quietPass);
     this.#quietPass = undefined;
     // The machine would ignore it, but only after a search of all its regions.
-    if (this.#now.context.change !== 'new') this.#send({ type: 'changed' });
+    if (isNews(this.#now.context)) this.#send({ type: 'changed' });
   }
 
   setPaused(isPaused: boolean): void {

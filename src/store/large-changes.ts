@@ -67,7 +67,7 @@ export class ThreadedRecord extends FolderRecord {
       return await writes.watching(committing).finally(() => root.resetReadTxn());
     } catch (cause) {
       // A slow commit is better than none, and if the store is at fault, it says how.
-      if (headers.getEntry(session)?.version === change.header.revision - 1) return here();
+      if (!writes.mayStand(() => headers.getEntry(session)?.version !== change.header.revision - 1)) return here();
       const problem = `the store could not be written: ${messageOf(cause)}; the change may stand, so read before you repeat it`;
       throw new HistorianError('store-failed', problem, { cause, mayStand: true });
     }

@@ -31,6 +31,8 @@ export class Writes {
   #hasFailed = false;
   /** LMDB gives up on a file whose meta page it could not write. */
   #fatal: unknown;
+  /** As of the last tick. The answers that still come have had a second by the next. */
+  #wasFatal = false;
 
   constructor(root: RootDatabase, path: string, { awaitsDisk }: { awaitsDisk: boolean }) {
     this.#awaitsDisk = awaitsDisk;
@@ -77,6 +79,18 @@ export class Writes {
     this.#requireAlive();
   }
 
+  /** LMDB shows a commit to readers before it flushes it, and does not take it back if that fails. */
+  mayStand(stands: Stands | undefined): boolean {
+    try {
+      this.showLatest();
+      this.#root.doesExist('meta');
+      return stands?.() ?? true;
+    } catch (cause) {
+      this.#fatal ??= cause;
+      return true;
+    }
+  }
+
   /** Closes the store, after the writes that were asked for. */
   async close(): Promise<void> {
     while (this.#unfinished > 0) await new Promise<void>((goOn) => this.#closers.push(goOn));
@@ -114,7 +128,7 @@ export class Writes {
     } catch (cause) {
       if (cause instanceof HistorianError) throw cause;
       this.#hasFailed = true;
-      const mayStand = this.#mayStand(stands);
+      const mayStand = this.mayStand(stands);
       const outcome = mayStand
         ? 'the change may stand, so read before you repeat it; a power cut may still lose it'
         : 'nothing was changed';
@@ -144,18 +158,6 @@ export class Writes {
     this.#readersCheckedAt = now;
   }
 
-  /** LMDB shows a commit to readers before it flushes it, and does not take it back if that fails. */
-  #mayStand(stands: Stands | undefined): boolean {
-    try {
-      this.showLatest();
-      this.#root.doesExist('meta');
-      return stands?.() ?? true;
-    } catch (cause) {
-      this.#fatal ??= cause;
-      return true;
-    }
-  }
-
   /** Only a read shows it. Any other failure is left to the read that follows. */
   #checkForPanic(): void {
     try {
@@ -167,7 +169,7 @@ export class Writes {
 
   #requireAlive(): void {
     if (this.#fatal === undefined) return;
-    const cure = this.#answers.isLockLost ? 'start the process again' : 'close it, and open it again';
+    const cure = 'close it and open it again, and if that fails, start the process again';
     const problem = `the store at ${this.#path} cannot be used after a failed write; ${cure}`;
     throw new HistorianError('store-failed', problem, { cause: this.#fatal, mayStand: false });
   }
@@ -178,11 +180,10 @@ export class Writes {
       this.#watch = undefined;
       return;
     }
-    if (++this.#secondsWaited > 1) {
-      if (this.#fatal === undefined) this.#checkForPanic();
-      if (this.#fatal !== undefined) this.#answers.abandon(this.#fatal);
-    }
-    if (this.#secondsWaited === PATIENCE_SECONDS) {
+    if (this.#wasFatal) this.#answers.abandon(this.#fatal);
+    else this.#checkForPanic();
+    this.#wasFatal = this.#fatal !== undefined;
+    if (++this.#secondsWaited === PATIENCE_SECONDS) {
       const wait = `a write to the Historian store at ${this.#path} has waited ${PATIENCE_SECONDS} s, and waits on`;
       const why = 'another process may be suspended in a commit, or the disk does not answer; run historian doctor';
       process.emitWarning(`${wait}: ${why}`, { code: 'HISTORIAN_STORE_BLOCKED' });

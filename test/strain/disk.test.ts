@@ -3,6 +3,7 @@ import { cpSync, mkdirSync, readdirSync, rmSync, statfsSync, writeFileSync } fro
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { checkStore } from '../../src/index.js';
+import { openDatabases } from '../../src/store/databases.js';
 import { scratchFolder, sessionWith } from '../support/engine.js';
 import { startUser } from './processes.js';
 
@@ -102,6 +103,15 @@ describe.skipIf(!succeeds('strace', '-o', '/dev/null', 'true'))('I3: on a disk t
     expect((await checkStore(path)).sound).toBe(true);
   });
 
+  it.each([1, 2, 3])('to write pages from number %d on, a large append says truly whether it stands', async (first) => {
+    const path = await closedStore();
+    const within = failing('pwrite64', `${first}+`, [join(path, 'data.mdb')]);
+    const [outcome] = (await startUser(path, ['appendMany', 'close', 'end'], within).ended).lines;
+    const { sound, sessions } = await checkStore(path);
+    const truthful = sessions[0].messages === 40 ? { code: 'store-failed' } : outcome.code ? doubt : { value: 13_000 };
+    expect([sound, outcome]).toMatchObject([true, truthful]);
+  });
+
   // Which write meets LMDB's panic is a race, so several moments are tried. The process kills itself, since lmdb-js may hang its exit.
   it.each([3, 4, 5, 6, 7, 11, 12])(
     'to write pages from number %d on under overlapping writes, each call and close ends',
@@ -119,3 +129,16 @@ describe.skipIf(!succeeds('strace', '-o', '/dev/null', 'true'))('I3: on a disk t
     },
   );
 });
+
+it('a write that LMDB never answers after giving up fails, though the host goes on trying others', async () => {
+  const { root, writes } = openDatabases(await closedStore());
+  onTestFinished(() => root.close());
+  const unanswered = writes.batch(() => new Promise(() => {}));
+  writes.giveUp(new Error('MDB_PANIC'));
+  const refusals = [];
+  const trying = setInterval(() => writes.transaction(() => {}).catch((error) => refusals.push(error)), 100);
+  onTestFinished(() => clearInterval(trying));
+  await expect(unanswered).rejects.toMatchObject({ code: 'store-failed', mayStand: true });
+  expect(refusals[0]).toMatchObject({ mayStand: false, message: expect.stringContaining('start the process again') });
+  await writes.close();
+}, 15_000);

@@ -4,6 +4,8 @@ import { log } from './output.js';
 
 export const EXIT = { failed: 1, usage: 2, input: 3, overBudget: 4, unsound: 5, workLeft: 6, inUse: 7 } as const;
 
+export const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
 const EXIT_BY_ERROR = new Map<unknown, number>([
   ['invalid-input', EXIT.usage],
   ['unreadable-file', EXIT.input],
@@ -23,6 +25,11 @@ export function fail(error: unknown): void {
   const { message, code }: NodeJS.ErrnoException = error instanceof Error ? error : new Error(String(error));
   log(`error: ${message}${code === 'session-not-found' ? '; historian sessions lists those of a store' : ''}`);
   process.exitCode = EXIT_BY_ERROR.get(code) ?? EXIT.failed;
+}
+
+/** Once a command is over, a signal must end whatever still holds the process, such as a lock that LMDB has lost. */
+export function releaseSignals(): void {
+  for (const signal of SIGNALS) process.removeAllListeners(signal);
 }
 
 /** A reader that has left, such as `head`, is no failure. A result that could not be saved is one. */

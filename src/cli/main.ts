@@ -23,7 +23,7 @@ import { addSessions } from './commands/sessions.js';
 import { addStatus } from './commands/status.js';
 import { addVacuum } from './commands/vacuum.js';
 import { addWrapup } from './commands/wrapup.js';
-import { fail, watchOutput } from './exit.js';
+import { fail, releaseSignals, watchOutput } from './exit.js';
 import { exampleHelp } from './options.js';
 import { log } from './output.js';
 import { addRecordOptions } from './record-flags.js';
@@ -72,3 +72,4 @@ addRecordOptions(program);
 
 watchOutput();
 await program.parseAsync().catch(fail);
+releaseSignals();

@@ -2,9 +2,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Historian, HistorianOptions, Session, Summarizer } from '../index.js';
+import { SIGNALS } from './exit.js';
 import { placeOf, type StoreFlags } from './record-flags.js';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Runs `work` on the engine and closes it. With no `store`, it is a temporary one, and has no record. */
 export async function withHistorian<T>(

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { run } from '../../cli/run.js';
 import { engine } from '../../support/engine.js';
 import {
@@ -249,6 +249,15 @@ describe('for an operator', () => {
     expect(await finishing).toMatchObject({ text: DELTA + DELTA, isWhole: true });
     expect(await proxy.stop()).toMatchObject({ code: 0, log: [{ status: 200 }, { status: 200 }] });
     expect(await lasting).toMatchObject({ text: DELTA, isWhole: false });
+  });
+
+  it('dies of a signal once it has closed, where something else holds its process', async () => {
+    const env = { NODE_OPTIONS: '--import=data:text/javascript,setInterval(Boolean,1000)' };
+    const proxy = await proxyProcess((await upstreamServer()).url, [], { env });
+    const asking = setInterval(() => proxy.child.kill('SIGTERM'), 100);
+    onTestFinished(() => (clearInterval(asking), void proxy.child.kill('SIGKILL')));
+    await proxy.ended;
+    expect(proxy.child.signalCode).toBe('SIGTERM');
   });
 
   it('J9: a model summarizes with its own key, and no key is in the store, the log or a report', async () => {

@@ -4,7 +4,7 @@ import { log } from './output.js';
 
 export const EXIT = { failed: 1, usage: 2, input: 3, overBudget: 4, unsound: 5, workLeft: 6, inUse: 7 } as const;
 
-export const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+export const SIGNALS: readonly NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 const EXIT_BY_ERROR = new Map<unknown, number>([
   ['invalid-input', EXIT.usage],

@@ -1,6 +1,7 @@
 import { constants } from 'node:os';
 import { isatty } from 'node:tty';
 import spawn from 'cross-spawn';
+import { SIGNALS } from '../exit.js';
 import type { Invocation } from './agent.js';
 
 const NOT_FOUND = 127;
@@ -8,7 +9,7 @@ const NOT_RUNNABLE = 126;
 
 /** A terminal sends these to the agent itself, and Claude Code takes a second Ctrl-C as an order to quit. */
 const FROM_KEYS: NodeJS.Signals[] = ['SIGINT', 'SIGQUIT'];
-const SIGNALS: NodeJS.Signals[] = [...FROM_KEYS, 'SIGTERM', 'SIGHUP'];
+const HEARD = new Set([...FROM_KEYS, ...SIGNALS]);
 
 export interface Ending {
   code: number;
@@ -23,7 +24,7 @@ export async function runChild({ program, args, env }: Invocation): Promise<Endi
   const pass = (signal: NodeJS.Signals): void => {
     if (!hasTerminal || !FROM_KEYS.includes(signal)) child.kill(signal);
   };
-  for (const signal of SIGNALS) process.on(signal, pass);
+  for (const signal of HEARD) process.on(signal, pass);
   const child = spawn(program, args, { env, stdio: 'inherit' });
   return new Promise((resolve) => {
     child.on('error', ({ code }: NodeJS.ErrnoException) => {

@@ -7,6 +7,7 @@ import type { Historian } from '../../index.js';
 import type { FetchOptions } from '../../proxy/options.js';
 import { startProxy } from '../../proxy/server/server.js';
 import { proxySessions } from '../../proxy/standing.js';
+import { SIGNALS } from '../exit.js';
 import { log } from '../output.js';
 import type { StoreFlags } from '../record-flags.js';
 import type { Agent, AgentName, Invocation } from './agent.js';
@@ -133,6 +134,6 @@ function forAgent({ HISTORIAN_API_KEY: _key, HISTORIAN_RECORD: _url, ...env }: N
 export function endLike({ code, signal, problem }: Ending): void {
   if (problem) log(`error: ${problem}`);
   process.exitCode = code;
-  if (signal !== 'SIGINT' && signal !== 'SIGTERM' && signal !== 'SIGHUP') return;
+  if (!signal || !SIGNALS.includes(signal)) return;
   process.removeAllListeners(signal).kill(process.pid, signal);
 }

@@ -252,8 +252,7 @@ describe('for an operator', () => {
   });
 
   it('dies of a signal once it has closed, where something else holds its process', async () => {
-    const env = { NODE_OPTIONS: '--import=data:text/javascript,setInterval(Boolean,1000)' };
-    const proxy = await proxyProcess((await upstreamServer()).url, [], { env });
+    const proxy = await proxyProcess((await upstreamServer()).url, [], { preload: 'setInterval(() => {}, 1000)' });
     const asking = setInterval(() => proxy.child.kill('SIGTERM'), 100);
     onTestFinished(() => (clearInterval(asking), void proxy.child.kill('SIGKILL')));
     await proxy.ended;
